@@ -1,0 +1,1 @@
+"""Files to texts and labels, splits, tokenisers and batches."""

@@ -1,0 +1,1 @@
+"""One module a method: its settings, networks, phases and losses."""

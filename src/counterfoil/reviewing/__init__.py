@@ -1,0 +1,1 @@
+"""The review: checks, findings and the report."""

@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public corpora. Tests that need it skip without it."""
+    if "COUNTERFOIL_DATA" not in os.environ:
+        pytest.skip("COUNTERFOIL_DATA does not name a folder of public corpora")
+    return Path(os.environ["COUNTERFOIL_DATA"])
+
+
+@pytest.fixture(scope="session")
+def executable():
+    return Path(sys.executable).with_name("counterfoil")
+
+
+@pytest.fixture(scope="session")
+def command(executable):
+    """Run the installed command in a new process, and check its exit status."""
+
+    def run(*arguments, status=0, **options):
+        result = subprocess.run(
+            [executable, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
+        )
+        assert result.returncode == status, result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    return run
