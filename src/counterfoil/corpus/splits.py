@@ -1,0 +1,66 @@
+"""Seeded train, validation and test splits that keep a text's repeats on one side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from counterfoil.corpus.texts import Corpus, fold
+
+MOST_HELD_OUT = {"test": 10_000, "valid": 5_000}
+
+
+@dataclass(frozen=True)
+class Splits:
+    """A corpus to learn from, one to choose weights by, and one to report on."""
+
+    train: Corpus
+    valid: Corpus
+    test: Corpus
+
+
+def split_corpus(
+    corpus: Corpus, *, seed: int = 0, valid: Corpus | None = None, test: Corpus | None = None
+) -> Splits:
+    """Hold out the sides that are not given. Texts keep their order within a side.
+
+    A side takes 5% of the distinct texts, and up to 10% of a small corpus's. With fewer than
+    three distinct texts nothing is held out.
+    """
+    groups = repeat_groups(corpus.texts)
+    sizes = np.bincount(groups)
+    share = max(len(sizes) // 20, min(len(sizes) // 10, 200), 1) if len(sizes) >= 3 else 0
+    queue = _hold_out_order(corpus, groups, share, seed) if share else np.arange(len(sizes))
+
+    def texts_of(chosen: NDArray[np.intp]) -> Corpus:
+        return corpus.select(np.flatnonzero(np.isin(groups, chosen)).tolist())
+
+    sides = {}
+    for name, given in (("test", test), ("valid", valid)):
+        if given is None:
+            fitting = int(np.searchsorted(sizes[queue[:share]].cumsum(), MOST_HELD_OUT[name]))
+            count = min(share, fitting + 1)
+            given, queue = texts_of(queue[:count]), queue[count:]
+        sides[name] = given
+    return Splits(train=texts_of(queue), **sides)
+
+
+def repeat_groups(texts: list[str]) -> NDArray[np.intp]:
+    """Number the texts from 0, so that repeats, ignoring case and spacing, share a number."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(fold(text), len(numbers)) for text in texts], np.intp)
+
+
+def _hold_out_order(
+    corpus: Corpus, groups: NDArray[np.intp], share: int, seed: int
+) -> NDArray[np.intp]:
+    """Shuffle the groups, and put last those that training should keep."""
+    sizes = np.bincount(groups)
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    # A much repeated text would be most of a held-out side, and of every figure measured on it.
+    keep = sizes > max(share // 10, 2 * np.median(sizes))
+    # A model cannot be asked for a label that it never saw, so each label's last text stays.
+    rows = np.argsort(np.argsort(order)[groups]).tolist() if corpus.labels else []
+    for values in corpus.labels.values():
+        keep[groups[list({values[row]: row for row in rows}.values())]] = True
+    return order[np.argsort(keep[order], kind="stable")]

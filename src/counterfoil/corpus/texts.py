@@ -1,0 +1,70 @@
+"""Texts with their labels, and a record of where they came from."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What one file, or other source, gave."""
+
+    name: str
+    format: str
+    rows: int  # Lines or rows that held a text, before any cutting into sentences.
+    text_column: str | None = None
+    label_columns: tuple[str, ...] = ()
+    skipped: dict[str, int] = field(default_factory=dict)  # Kind of thing -> how many.
+    notes: tuple[str, ...] = ()  # What was decided on the user's behalf.
+
+    def describe(self) -> str:
+        """One line for a person."""
+        parts = [self.format, counted(self.rows, "row" if self.text_column else "text")]
+        if self.text_column:
+            parts.append(f"text in column {self.text_column}")
+        if self.label_columns:
+            parts.append(f"labels in column {' and '.join(self.label_columns)}")
+        skipped = [f"skipped {counted(count, kind)}" for kind, count in self.skipped.items()]
+        return "; ".join([f"{self.name}: {', '.join(parts)}", *skipped, *self.notes])
+
+
+@dataclass(frozen=True, repr=False)
+class Corpus:
+    """Texts, and for each label column one value a text (None where a text has none)."""
+
+    texts: list[str]
+    labels: dict[str, list[str | None]] = field(default_factory=dict)
+    sources: tuple[Origin, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {counted(len(self), 'text')}, label columns {list(self.labels)}>"
+
+    def select(self, indices: Iterable[int]) -> "Corpus":
+        """The texts at these positions, with their labels."""
+        rows = list(indices)
+        labels = {name: [values[row] for row in rows] for name, values in self.labels.items()}
+        return Corpus([self.texts[row] for row in rows], labels, self.sources)
+
+    def describe(self, most: int = 5) -> str:
+        """What was read and skipped: a line a source, for the first `most` of them."""
+        lines = [origin.describe() for origin in self.sources[:most]]
+        if len(self.sources) > most:
+            skipped = sum(sum(origin.skipped.values()) for origin in self.sources[most:])
+            more = counted(len(self.sources) - most, "more source")
+            lines.append(f"and {more} with {counted(skipped, 'skipped item')}")
+        if [origin.rows for origin in self.sources] != [len(self)]:
+            lines.append(f"{counted(len(self), 'text')} in all")
+        return "\n".join(lines)
+
+
+def fold(text: str) -> str:
+    """A key that is equal for texts which differ only in case, spacing or accent encoding."""
+    return "".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `2,000 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
