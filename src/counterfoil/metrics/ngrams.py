@@ -53,6 +53,14 @@ def count_ngrams(words: Words, highest_order: int) -> Iterator[NGrams]:
         places += 1
 
 
+def distinct_shares(words: Words, highest_order: int) -> dict[int, float | None]:
+    """Distinct n-grams over all n-grams (Li et al. 2016), or None where every text is too short."""
+    return {
+        order: len(ngrams.keys) / int(ngrams.counts.sum()) if len(ngrams.keys) else None
+        for order, ngrams in enumerate(count_ngrams(words, highest_order), start=1)
+    }
+
+
 def _sort_pairs(keys: Integers, places: Integers) -> tuple[Integers, Integers]:
     """Sort by key and then by place."""
     place_bits = int(places.max(initial=0)).bit_length()

@@ -18,8 +18,11 @@ class Protocol(NamedTuple):
 _PLAIN = {
     **dict.fromkeys(["``", "''", "“", "”", "„"], '"'),
     **dict.fromkeys(["`", "‘", "‚"], "'"),
-    **{"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"},
-    **{"…": "...", "—": "--", "–": "-", "\u200b": " "},
+    **dict(zip(["-lrb-", "-rrb-", "-lsb-", "-rsb-", "-lcb-", "-rcb-"], "()[]{}", strict=True)),
+    "…": "...",
+    "—": "--",
+    "–": "-",
+    "\u200b": " ",  # The zero-width space.
     "i\u0307": "i",  # What case folding makes of the Turkish İ.
 }
 _SPELLING = re.compile("|".join(map(re.escape, _PLAIN)))
