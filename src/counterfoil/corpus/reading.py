@@ -1,13 +1,36 @@
 """Sources of any kind in, one corpus out."""
 
 import os
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, Protocol, TypeAlias
 
-from counterfoil.corpus.texts import Corpus
+from counterfoil.corpus.cells import Table
+from counterfoil.corpus.columns import NO_LABELS, read_table
+from counterfoil.corpus.files import STANDARD_INPUT, files_in, read_bytes, suffix_of
+from counterfoil.corpus.formats import FORMATS, PLAIN, Content, from_columns, from_items, parse
+from counterfoil.corpus.limits import check_limit
+from counterfoil.corpus.prose import sentences
+from counterfoil.corpus.sotu import read_sotu
+from counterfoil.corpus.texts import Corpus, Origin, fold
+from counterfoil.errors import CounterfoilError
 
-Source: TypeAlias = str | os.PathLike[str] | Sequence[str] | Corpus
+
+class Frame(Protocol):
+    """A data frame, of pandas or Polars for instance."""
+
+    @property
+    def columns(self) -> Any: ...
+    def __getitem__(self, name: Any, /) -> Any: ...
+
+
+Source: TypeAlias = str | os.PathLike[str] | Iterable[str] | Frame | Corpus
 
 
 def read_corpus(
@@ -18,14 +41,173 @@ def read_corpus(
     encoding: str | None = None,
     keep_blank: bool = False,
 ) -> Corpus:
-    """Read text files and lists of strings as one corpus."""
-    texts: list[str] = []
-    for source in sources:
+    """Read files, folders, `-`, `LABEL=FILE`, `sotu`, lists and data frames as one corpus.
+
+    Columns go by name or by number from 1; `label_column="none"` takes no labels. Blank texts are
+    skipped and counted, unless `keep_blank`.
+    """
+    if not sources:
+        raise CounterfoilError("no corpus was given. Name a file, a folder or sotu.")
+    if len(sources) == 1 and isinstance(sources[0], Corpus):
+        return sources[0]
+    chosen = [label_column] if isinstance(label_column, str | int) else label_column or ()
+    reader = _Reader(
+        text_column=None if text_column is None else str(text_column),
+        label_columns=tuple(dict.fromkeys(map(str, chosen))),
+        split_sentences=split_sentences,
+        encoding=encoding,
+        keep_blank=keep_blank,
+    )
+    return _join([part for source in sources for part in reader.read(source)])
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """The reading options, applied to one source at a time."""
+
+    text_column: str | None
+    label_columns: tuple[str, ...]
+    split_sentences: bool
+    encoding: str | None
+    keep_blank: bool
+
+    def read(self, source: Source) -> list[Corpus]:
+        """A corpus for each file of a source."""
         if isinstance(source, Corpus):
-            if len(sources) == 1:
-                return source
-            source = source.texts
+            return [source]
         if isinstance(source, str | os.PathLike):
-            source = Path(source).read_text(encoding or "utf-8-sig").removesuffix("\n").split("\n")
-        texts += [text.strip() for text in source if keep_blank or text.strip()]
-    return Corpus(texts)
+            name = os.fspath(source)
+            label, equals, rest = name.partition("=")
+            if equals and label.strip() and not os.path.lexists(name):
+                return self._labelled(label.strip(), rest)
+            parts = self._named(name)
+        else:
+            name = type(source).__name__
+            with _blaming(name):
+                parts = [self._corpus(_in_memory(source), Origin(name, "in memory"))]
+        if not any(parts):
+            raise CounterfoilError(f"{name} holds no text. Give it one text a line or row.")
+        return parts
+
+    def _labelled(self, label: str, name: str) -> list[Corpus]:
+        """`LABEL=FILE`."""
+        parts = replace(self, label_columns=self.label_columns or (NO_LABELS,)).read(name)
+        if any("label" in part.labels for part in parts):
+            raise CounterfoilError(f"{name} gets labels from {label}= and a column. Use one.")
+        for part in parts:
+            part.labels["label"] = [label] * len(part)
+        return [
+            _recorded(part, {}, notes=(f"labelled {label}", *part.sources[0].notes))
+            for part in parts
+        ]
+
+    def _named(self, name: str) -> list[Corpus]:
+        path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises for unknown users.
+        if name == "sotu" and not path.is_file():
+            built_in = replace(self, text_column=None, split_sentences=False)
+            with _blaming(name):
+                return [built_in._corpus(read_sotu(), Origin(name, "built in"))]
+        if path != STANDARD_INPUT and not (name and os.path.lexists(path)):
+            raise CounterfoilError(
+                f"{name[:200]!r} is not a file, a folder or a built-in corpus (sotu). "
+                "Check the name."
+            )
+        if path == STANDARD_INPUT or not path.is_dir():
+            return [self._file(path)]
+        with _blaming(name):
+            files, others = files_in(path, FORMATS)
+        first, *rest = map(self._file, files)
+        return [_recorded(first, {"other file": others}), *rest]
+
+    def _file(self, path: Path) -> Corpus:
+        name = "standard input" if path == STANDARD_INPUT else str(path)
+        origin = Origin(name, FORMATS.get(suffix_of(path), PLAIN))
+        with _blaming(name):
+            return self._corpus(parse(read_bytes(path), origin.format, self.encoding), origin)
+
+    def _corpus(self, content: Content, origin: Origin) -> Corpus:
+        """Choose the texts, tidy their ends and accents, and drop or cut as asked."""
+        if isinstance(content, Table):
+            corpus = read_table(content, origin, self.text_column, self.label_columns)
+        else:
+            corpus = Corpus(content, sources=(replace(origin, notes=self._unused(content)),))
+        texts = [unicodedata.normalize("NFC", text.strip()) for text in corpus.texts]
+        corpus = replace(corpus, texts=texts)
+        blank = 0 if self.keep_blank else texts.count("")
+        if blank:
+            corpus = corpus.select(row for row, text in enumerate(texts) if text)
+        rows = len(corpus)
+        if self.split_sentences and origin.format == PLAIN:
+            corpus, blank = replace(corpus, texts=sentences("\n".join(texts))), 0
+        elif self.split_sentences:
+            pieces = [sentences(text) or [""] for text in corpus.texts]
+            corpus = corpus.select(row for row, cut in enumerate(pieces) for _ in cut)
+            corpus = replace(corpus, texts=list(chain.from_iterable(pieces)))
+        _check(corpus)
+        return _recorded(corpus, {"blank text": blank}, rows=rows, texts=len(corpus))
+
+    def _unused(self, texts: list[str]) -> tuple[str, ...]:
+        """A note for a source without columns that was perhaps meant to have them."""
+        asked = self.text_column or set(self.label_columns) - {NO_LABELS}
+        if asked or (texts and all("\t" in text for text in texts)):
+            return ("read whole lines, as it has no columns (a table is named .csv or .tsv)",)
+        return ()
+
+
+def _in_memory(source: Any) -> Content:
+    if isinstance(source, Mapping):
+        return from_columns(source, source.values())
+    if hasattr(source, "columns"):
+        if len(set(source.columns)) < len(source.columns):
+            raise CounterfoilError("two columns have the same name. Rename one.")
+        return from_columns(source.columns, (source[name] for name in source.columns))
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
+        raise CounterfoilError("not a corpus. Give a path, a list of strings or a data frame.")
+    return from_items(list(source))
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    """Put a source's name before the errors of reading it."""
+    try:
+        yield
+    except CounterfoilError as error:
+        raise CounterfoilError(f"{name}: {error}") from None
+
+
+def _check(corpus: Corpus) -> None:
+    longest = max(corpus.texts, key=len, default="")
+    what = f"the text that starts {longest[:40]!r}"
+    check_limit(len(longest), "characters", what, "Cut it up, or pass --split-sentences")
+    for text in chain(corpus.texts, *(set(values) for values in corpus.labels.values())):
+        # JSON can spell half of an emoji, which no later step could write out.
+        if text and not text.isascii() and re.search("[\ud800-\udfff]", text):
+            raise CounterfoilError(f"{text[:80]!a} holds half of a character. Remove it.")
+
+
+def _recorded(corpus: Corpus, skipped: dict[str, int], **facts: Any) -> Corpus:
+    """Add to the record of a corpus with one source."""
+    (origin,) = corpus.sources
+    skipped = {kind: count for kind, count in (origin.skipped | skipped).items() if count}
+    return replace(corpus, sources=(replace(origin, skipped=skipped, **facts),))
+
+
+def _join(parts: list[Corpus]) -> Corpus:
+    labels = {}
+    for name in dict.fromkeys(name for part in parts for name in part.labels):
+        columns = (part.labels.get(name, [None] * len(part)) for part in parts)
+        labels[name] = _one_spelling(name, list(chain.from_iterable(columns)))
+    texts = list(chain.from_iterable(part.texts for part in parts))
+    return Corpus(texts, labels, tuple(origin for part in parts for origin in part.sources))
+
+
+def _one_spelling(name: str, values: list[str | None]) -> list[str | None]:
+    """Give labels that differ only in case, spacing or a final `.` or `.0` their commonest form."""
+    commonest: dict[str, str] = {}
+    spellings: dict[str | None, str] = {}
+    for value, _ in Counter(filter(None, values)).most_common():
+        key = re.sub(r"\.0*$", "", fold(unicodedata.normalize("NFKC", value)))
+        tidy = " ".join(unicodedata.normalize("NFC", value).split())
+        spellings[value] = commonest.setdefault(key, tidy)
+        check_limit(len(commonest), "labels", f"label column {name}", "Choose another column")
+    return list(map(spellings.get, values))

@@ -11,7 +11,8 @@ class Origin:
 
     name: str
     format: str
-    rows: int  # Lines or rows that held a text, before any cutting into sentences.
+    rows: int = 0  # Lines or rows that gave a text.
+    texts: int = 0  # Differs from `rows` where prose was cut into sentences.
     text_column: str | None = None
     label_columns: tuple[str, ...] = ()
     skipped: dict[str, int] = field(default_factory=dict)  # Kind of thing -> how many.
@@ -20,6 +21,9 @@ class Origin:
     def describe(self) -> str:
         """One line for a person."""
         parts = [self.format, counted(self.rows, "row" if self.text_column else "text")]
+        if self.texts != self.rows:
+            cut = counted(self.rows, "row" if self.text_column else "line")
+            parts[1] = f"{cut} cut into {counted(self.texts, 'sentence')}"
         if self.text_column:
             parts.append(f"text in column {self.text_column}")
         if self.label_columns:
@@ -55,7 +59,7 @@ class Corpus:
             skipped = sum(sum(origin.skipped.values()) for origin in self.sources[most:])
             more = counted(len(self.sources) - most, "more source")
             lines.append(f"and {more} with {counted(skipped, 'skipped item')}")
-        if [origin.rows for origin in self.sources] != [len(self)]:
+        if [origin.texts for origin in self.sources] != [len(self)]:
             lines.append(f"{counted(len(self), 'text')} in all")
         return "\n".join(lines)
 

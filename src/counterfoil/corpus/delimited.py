@@ -1,0 +1,72 @@
+"""CSV and TSV text to rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+
+from counterfoil.corpus.cells import TEXT_NAMES
+from counterfoil.corpus.limits import MOST, check_limit
+from counterfoil.corpus.texts import fold
+from counterfoil.errors import CounterfoilError
+
+_QUOTED_CELL = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+)"(?![^\t\n])')
+
+
+def read_delimited(text: str, usual_separator: str) -> list[list[str]]:
+    """The rows of a table. A quote that does not close is an error in CSV and text in TSV."""
+    csv.field_size_limit(MOST["bytes"])  # A cell may be a whole document, to be cut later.
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
+        separator, text = declared[1], text[declared.end() - 1 :]
+    else:
+        separator = _separator(text, usual_separator)
+    check_limit(text.count(separator), "cells", "the table")
+    lines = text.removesuffix("\n").split("\n") if separator == "\t" else []
+    if lines and not _is_quoted(text, lines):
+        return [line.split("\t") for line in lines]
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    try:
+        rows.extend(reader)
+    except csv.Error as error:
+        line = 1 + len(rows) + sum(cell.count("\n") for row in rows for cell in row)
+        raise CounterfoilError(
+            f"a quotation mark on line {line} does not enclose a whole cell ({error}). Put the "
+            "cell in quotes and double the marks inside it, or name the file .txt if it is one "
+            "text a line."
+        ) from None
+    return rows
+
+
+def _separator(text: str, usual: str) -> str:
+    """The suffix's own separator, unless another makes a clearly more regular table."""
+    lines = [line + "\n" for line in text[:200_000].split("\n")[:1000] if line.strip()]
+
+    def regularity(separator: str) -> float:
+        """The share of rows, from the table's first on, that have its usual width."""
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        widths = [len(row) for row in rows]
+        width, count = max(Counter(widths).items(), key=lambda item: item[::-1], default=(1, 0))
+        return count / (len(widths) - widths.index(width)) if width > 1 else 0
+
+    if usual == "\t" and "\t" in text:
+        return usual
+    best = max("\t;,", key=regularity)  # Of equals, the one least likely to be part of a text.
+    if regularity(best) >= 0.8:
+        return best
+    # Under a lone heading, commas belong to the text.
+    return "\t" if lines and fold(lines[0]).strip('"') in TEXT_NAMES else usual
+
+
+def _is_quoted(text: str, lines: list[str]) -> bool:
+    """Whether a TSV's quotation marks are a CSV writer's, and so no part of the text."""
+    cells = _QUOTED_CELL.findall(text)
+    if not cells or text.count('"') != sum(2 + cell.count('"') for cell in cells):
+        return False  # A writer leaves no mark outside a quoted cell.
+    breaks = sum(cell.count("\n") for cell in cells)
+    filled = [line for line in lines if line.strip()]
+    if breaks and "\t" in text and len({line.count("\t") for line in filled}) == 1:
+        return False  # Every line is a whole row, so two stray marks have paired up.
+    # A writer quotes every row, or only cells that need it (for Excel, those with commas too).
+    needed = all(not cell or re.search('["\t\n,;]', cell) for cell in cells)
+    return needed or len(cells) >= len(filled) - breaks - 1

@@ -1,0 +1,102 @@
+"""Files and folders to bytes, and bytes to text."""
+
+import codecs
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Collection
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+import webencodings
+
+from counterfoil.corpus.limits import MOST, check_limit
+from counterfoil.errors import CounterfoilError
+
+STANDARD_INPUT = Path("-")
+_ABOUT_THE_DATA = {"readme", "license", "licence"}
+
+
+def suffix_of(path: Path) -> str:
+    """The suffix that names a file's format: `.csv` for `Reviews.CSV.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> tuple[list[Path], int]:
+    """The data files under a folder in order of name, and how many visible files are not data."""
+    visible = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        # `~$` starts the lock file of a workbook that is open in Excel.
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]
+    files = [
+        path
+        for path in visible
+        if suffix_of(path) in suffixes and path.stem.lower() not in _ABOUT_THE_DATA
+    ]
+    if not files:
+        raise CounterfoilError(
+            f"the folder holds no {', '.join(suffixes)} file. "
+            f"To read other files as plain text, name them: {folder / '*'}"
+        )
+    return files, len(visible) - len(files)
+
+
+def read_bytes(path: Path) -> bytes:
+    """The contents of a file or of standard input, decompressed if they are gzip."""
+    data = io.BytesIO()
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
+            check_limit(path.stat().st_size if path.is_file() else 0, "bytes", "the file")
+            while piece := file.read(2**24):  # A pipe's size is not known beforehand.
+                data.write(piece)
+                check_limit(data.tell(), "bytes", "the file")
+        if not data.getvalue().startswith(b"\x1f\x8b"):
+            return data.getvalue()
+        data.seek(0)
+        with gzip.open(data) as unpacked:
+            # Seeking measures the contents without holding them.
+            check_limit(unpacked.seek(MOST["bytes"] + 1), "bytes", "the decompressed file")
+            unpacked.seek(0)
+            return unpacked.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise CounterfoilError(f"the gzip file is damaged ({error}). Fetch it again.") from None
+    except OSError as error:
+        raise CounterfoilError(f"{error.strerror}. Check the file's name and access.") from None
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    """Text by its byte-order mark, else by `encoding`, else as UTF-8. Lines end in `\\n`."""
+    text: str
+    try:
+        text, _ = webencodings.decode(data, _web_encoding(encoding or "utf-8"), errors="strict")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise CounterfoilError(
+            f"line {line} is not {encoding or 'UTF-8'} text. Save the file as UTF-8 text, or name "
+            "its encoding: Excel's is often --encoding windows-1252."
+        ) from None
+    # Files that were joined end to end keep their byte-order marks.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    if (position := text.find("\0")) >= 0:
+        line = text.count("\n", 0, position) + 1
+        raise CounterfoilError(
+            f"line {line} holds a NUL character, which text does not. Remove it, or if the file "
+            "is UTF-16 without a byte-order mark, pass --encoding utf-16le."
+        )
+    check_limit(text.count("\n"), "lines", "the file")
+    return text
+
+
+def _web_encoding(name: str) -> object:
+    """An encoding by the web's name for it, or by Python's (`latin-1`)."""
+    with suppress(LookupError):
+        if found := webencodings.lookup(name) or webencodings.lookup(codecs.lookup(name).name):
+            return found
+    raise CounterfoilError(
+        f"--encoding {name} is not known. Use a name such as utf-8, utf-16le, windows-1252, "
+        "latin1, gbk or shift_jis."
+    )
