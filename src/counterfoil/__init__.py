@@ -1,1 +1,43 @@
 """Train adversarial text models on your own sentences, and find out whether they are any good."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from counterfoil.errors import CounterfoilError, CounterfoilWarning
+from counterfoil.version import __version__
+
+if TYPE_CHECKING:
+    from counterfoil.corpus.reading import read_corpus
+    from counterfoil.metrics.measuring import measure
+    from counterfoil.runs.run import Run, load
+    from counterfoil.runs.training import train
+
+# Imported on first use, so that reading and measuring text never wait for PyTorch.
+_HOMES = {
+    "Run": "runs.run",
+    "load": "runs.run",
+    "measure": "metrics.measuring",
+    "read_corpus": "corpus.reading",
+    "train": "runs.training",
+}
+
+__all__ = [
+    "CounterfoilError",
+    "CounterfoilWarning",
+    "Run",
+    "__version__",
+    "load",
+    "measure",
+    "read_corpus",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'counterfoil' has no attribute {name!r}")
+    return getattr(import_module(f"counterfoil.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of a table.")]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seed of every random choice.")]
+_SEED = Option(min=0, max=2**32 - 1, help="Seed of every random choice.")
+Seed = Annotated[int, _SEED]
+OptionalSeed = Annotated[int | None, _SEED]
 
 _READING = "Reading files"
 Sources = Annotated[
@@ -30,4 +33,50 @@ SplitSentences = Annotated[
 Encoding = Annotated[
     str | None,
     Option(help="The files' encoding, if not UTF-8: windows-1252, say.", rich_help_panel=_READING),
+]
+
+_HARDWARE = "Hardware"
+Device = Annotated[
+    str | None,
+    Option(
+        help="cpu, cuda or cuda:N. By default a GPU if there is one.", rich_help_panel=_HARDWARE
+    ),
+]
+Threads = Annotated[
+    int | None,
+    Option(min=1, max=1024, help="CPU threads. By default one a core.", rich_help_panel=_HARDWARE),
+]
+
+_TRAINING = "Training"
+Minutes = Annotated[
+    float | None, Option(help="Train for at most this long.", rich_help_panel=_TRAINING)
+]
+Epochs = Annotated[
+    int | None, Option(help="Pass over the corpus this often.", rich_help_panel=_TRAINING)
+]
+Valid = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Choose weights by these texts.", rich_help_panel=_TRAINING),
+]
+Test = Annotated[
+    str | None, Option(metavar="FILE", help="Report on these texts.", rich_help_panel=_TRAINING)
+]
+Tokens = Annotated[
+    str | None,
+    Option(metavar="bpe|word|char", help="By default bpe: subwords.", rich_help_panel=_TRAINING),
+]
+Preset = Annotated[
+    str | None, Option(metavar="paper", help="The published settings.", rich_help_panel=_TRAINING)
+]
+Config = Annotated[
+    Path | None, Option(metavar="FILE.toml", help="A file of settings.", rich_help_panel=_TRAINING)
+]
+Changes = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="One setting. `counterfoil methods NAME` lists them.",
+        rich_help_panel=_TRAINING,
+    ),
 ]

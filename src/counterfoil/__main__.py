@@ -1,0 +1,5 @@
+"""`python -m counterfoil`."""
+
+from counterfoil.cli.app import main
+
+main()

@@ -1,0 +1,46 @@
+"""The `counterfoil` command, and the one place that turns errors into exit statuses."""
+
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from counterfoil.cli import corpus, measure, methods, review, sample, train
+from counterfoil.cli.screen import say
+from counterfoil.errors import CounterfoilError
+from counterfoil.version import __version__
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (
+    corpus.corpus,
+    methods.methods,
+    train.train,
+    sample.sample,
+    measure.measure,
+    review.review,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Train adversarial text models on your own sentences, and find out if they are any good."""
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+def main() -> None:
+    """Run the command line."""
+    # By default OpenMP's threads spin for so long that one busy neighbour stalls them all.
+    os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+    warnings.showwarning = lambda message, *_, **__: say(f"counterfoil: {message}")
+    try:
+        app(prog_name="counterfoil")
+    except (CounterfoilError, OSError) as error:
+        say(f"counterfoil: {error}")
+        sys.exit(2)

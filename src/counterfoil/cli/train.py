@@ -1,0 +1,149 @@
+"""`counterfoil train`."""
+
+import tomllib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from counterfoil.cli import options
+from counterfoil.cli.screen import print_json, print_table, say
+from counterfoil.errors import CounterfoilError
+
+if TYPE_CHECKING:
+    from counterfoil.corpus.texts import Corpus
+    from counterfoil.runs.folder import Summary
+
+
+def train(
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="CORPUS...", help="As for `corpus`. With --resume it may be left out."),
+    ] = None,
+    *,
+    out: Annotated[Path, Option(metavar="RUN", help="The folder to train into.")],
+    method: Annotated[
+        str | None, Option(help="By default mle. `counterfoil methods` lists them.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
+    seed: options.OptionalSeed = None,
+    minutes: options.Minutes = None,
+    epochs: options.Epochs = None,
+    valid: options.Valid = None,
+    test: options.Test = None,
+    tokens: options.Tokens = None,
+    preset: options.Preset = None,
+    config: options.Config = None,
+    changes: options.Changes = None,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumns = None,
+    split_sentences: options.SplitSentences = False,
+    encoding: options.Encoding = None,
+    device: options.Device = None,
+    threads: options.Threads = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Train a model on a corpus."""
+    read = reader(text_column, label_column, split_sentences, encoding)
+    corpus = read(*sources) if sources else None
+    settings = read_settings(config, changes)
+
+    from counterfoil.cli.display import display
+    from counterfoil.runs import training
+
+    with display() as progress:
+        run = training.train(
+            corpus,
+            out,
+            method=method,
+            minutes=minutes,
+            epochs=epochs,
+            valid=read(valid) if valid else None,
+            test=read(test) if test else None,
+            tokens=tokens,
+            seed=seed,
+            preset=preset,
+            settings=settings,
+            resume=resume,
+            device=device,
+            threads=threads,
+            progress=progress,
+        )
+    assert run.summary
+    if as_json:
+        print_json(run.summary.model_dump())
+    else:
+        print_table(_rows(run.summary))
+
+
+def reader(
+    text_column: str | None,
+    label_column: list[str] | None,
+    split_sentences: bool,
+    encoding: str | None,
+) -> Callable[..., "Corpus"]:
+    """A function that reads sources with these options, and says what it read."""
+    from counterfoil.corpus.reading import read_corpus
+
+    read = partial(
+        read_corpus,
+        text_column=text_column,
+        label_column=label_column or (),
+        split_sentences=split_sentences,
+        encoding=encoding,
+    )
+
+    def read_aloud(*sources: str) -> "Corpus":
+        corpus = read(*sources)
+        say(corpus.describe())
+        return corpus
+
+    return read_aloud
+
+
+def read_settings(config: Path | None, changes: list[str] | None) -> dict[str, Any]:
+    """The file's settings and then each `--set`, under dotted keys."""
+    from counterfoil.settings import flatten
+
+    try:
+        settings = flatten(tomllib.loads(config.read_text("utf-8-sig"))) if config else {}
+    except ValueError as error:
+        raise CounterfoilError(f"{config} is not TOML in UTF-8: {error}") from None
+    for change in changes or []:
+        key, equals, value = map(str.strip, change.partition("="))
+        if not equals:
+            raise CounterfoilError(f"--set takes KEY=VALUE, not {change!r}")
+        settings[key] = _value(value)
+    return settings
+
+
+def _value(text: str) -> object:
+    """Numbers and truth values stay text, for the setting's own type to read."""
+    if text.startswith("[") or "," in text:
+        return [item.strip() for item in text.strip("[]").split(",")]
+    return None if text.lower() in ("none", "null") else text
+
+
+def _rows(summary: "Summary") -> list[tuple[str, str]]:
+    splits = ", ".join(f"{count:,} {side}" for side, count in summary.splits.items())
+    weights, nll, bits = (
+        summary.weights,
+        summary.test_nll_per_token,
+        summary.test_bits_per_character,
+    )
+    kept = f"{weights.phase} phase, round {weights.round:,} of {weights.rounds:,}"
+    rows = [
+        ("method", summary.method),
+        ("texts", f"{summary.sentences:,} ({splits})"),
+        ("texts cut at max_tokens", f"{summary.cut_texts:,}"),
+        ("vocabulary", f"{summary.vocabulary:,}"),
+        ("parameters", f"{summary.parameters:,}"),
+        ("seconds", f"{summary.seconds:.1f}"),
+        ("weights kept", kept + (f", by {weights.chosen_by}" if weights.chosen_by else "")),
+    ]
+    if nll is None or bits is None:
+        reason = "the method has none" if summary.splits["test"] else "no text could be held out"
+        return [*rows, ("test likelihood", f"skipped: {reason}")]
+    return [*rows, ("test loss", f"{nll:.3f} nats a token, {bits:.3f} bits a character")]

@@ -1,0 +1,75 @@
+"""Token sequences stored end to end, and their division into batches of similar length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+
+BOUNDARY = 0
+"""The id that starts, ends and pads a sequence. No text can spell it."""
+
+_TOKENS_PER_ROW = 96
+"""A batch of texts longer than this has fewer rows, so that its memory stays bounded."""
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Texts as token ids. Each ends with `BOUNDARY`, unless it was cut short."""
+
+    tokens: Integers  # [sum of lengths]
+    lengths: Integers  # [texts]
+    labels: Integers  # [texts, label columns], 0 where a label is not given
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @cached_property
+    def starts(self) -> Integers:
+        return np.cumsum(self.lengths) - self.lengths
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([part.tokens for part in parts]),
+            np.concatenate([part.lengths for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+        )
+
+    def select(self, rows: Integers, limit: int | None = None) -> "Sequences":
+        """The given texts, each cut to `limit` tokens."""
+        lengths = self.lengths[rows] if limit is None else np.minimum(self.lengths[rows], limit)
+        shifts = np.repeat(self.starts[rows] - (np.cumsum(lengths) - lengths), lengths)
+        return Sequences(self.tokens[np.arange(len(shifts)) + shifts], lengths, self.labels[rows])
+
+    def last_tokens(self) -> Integers:
+        return self.tokens[self.starts + self.lengths - 1]
+
+    def padded(self) -> Integers:
+        """The tokens as [texts, longest length]."""
+        present = np.arange(self.lengths.max()) < self.lengths[:, None]
+        table = np.full(present.shape, BOUNDARY)
+        table[present] = self.tokens
+        return table
+
+
+def length_batches(
+    lengths: Integers, batch_size: int, random: np.random.Generator | None = None
+) -> list[Integers]:
+    """Divide all rows into batches that need next to no padding, shuffled if `random` is given.
+
+    The number of batches depends on the lengths alone, so every epoch has the same.
+    """
+    order = np.arange(len(lengths)) if random is None else random.permutation(len(lengths))
+    order = order[np.argsort(lengths[order], kind="stable")]
+    batches = []
+    end = len(order)
+    while end:
+        rows = min(batch_size, max(1, batch_size * _TOKENS_PER_ROW // lengths[order[end - 1]]))
+        batches.append(order[max(0, end - rows) : end])
+        end -= len(batches[-1])
+    return batches if random is None else [batches[i] for i in random.permutation(len(batches))]

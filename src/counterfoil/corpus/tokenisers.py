@@ -1,0 +1,132 @@
+"""Subword, word and character tokens that keep a text's case and spacing."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
+
+from counterfoil.corpus.batches import BOUNDARY, Integers, Sequences
+
+Kind = Literal["bpe", "word", "char"]
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
+_PUNCTUATION = r"[^\s\p{L}\p{M}\p{N}]+"
+_PIECES = {
+    "bpe": rf" ?(?:[\p{{L}}\p{{M}}]+|\p{{N}}+|{_PUNCTUATION})|\s",
+    "word": rf" ?(?:<\w+>|{_WORD}(?:['’]{_WORD})*|[{_UNSPACED}]\p{{M}}*|{_PUNCTUATION})|\s",
+    "char": r"\S+|\s",
+}
+_DEFAULT_SIZES = {"bpe": 4096, "word": 30_000, "char": 0}
+_BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
+_UNKNOWN = "unknown word"  # No piece has a space inside, so no text can spell this.
+_TEXTS_AT_ONCE = 20_000
+
+
+class Tokeniser:
+    """Texts to ids and back.
+
+    Ids below `size` are `BOUNDARY` and the tokens that were learned: a model predicts and samples
+    only these. Ids from `size` up stand for whatever else a text holds: the bytes of an unseen
+    character or, with word tokens, an unknown word. They share the probability `unseen_share`.
+    """
+
+    def __init__(self, kind: Kind, backend: Tokenizer, unseen_share: float) -> None:
+        self.kind = kind
+        self.unseen_share = unseen_share
+        self._backend = backend
+        self._fallbacks = 1 if kind == "word" else len(_BYTES)
+        self.size: int = 1 + backend.get_vocab_size() - self._fallbacks
+
+    @classmethod
+    def learn(cls, texts: Sequence[str], kind: Kind, size: int | None = None) -> Self:
+        """Learn at most `size` tokens, though always every character unless tokens are words."""
+        size = size if size and kind != "char" else _DEFAULT_SIZES[kind]
+        backend = Tokenizer(models.WordLevel() if kind == "word" else models.BPE())
+        backend.pre_tokenizer = pre_tokenizers.Split(Regex(_PIECES[kind]), "isolated")
+        trainer = (
+            trainers.WordLevelTrainer(vocab_size=size, show_progress=False)
+            if kind == "word"
+            else trainers.BpeTrainer(
+                vocab_size=size, min_frequency=3, max_token_length=32, show_progress=False
+            )
+        )
+        backend.train_from_iterator((_lead(kind) + text for text in texts), trainer)
+
+        description = json.loads(backend.to_str())
+        model = description["model"]
+        for token in [_UNKNOWN] if kind == "word" else _BYTES:
+            model["vocab"][token] = len(model["vocab"])
+        model.update({"unk_token": _UNKNOWN} if kind == "word" else {"byte_fallback": True})
+        tokeniser = cls(kind, Tokenizer.from_str(json.dumps(description)), 0.0)
+        tokeniser.unseen_share = tokeniser._estimate_unseen_share(texts)
+        return tokeniser
+
+    def _estimate_unseen_share(self, texts: Sequence[str]) -> float:
+        """Good-Turing: new things turn up about as often as things were seen just once."""
+        if self.kind == "word":
+            counts = np.bincount(self.encode(texts).tokens, minlength=self.size + 1)
+        else:
+            counts = np.array([*Counter("".join(texts[:_TEXTS_AT_ONCE])).values(), 0])
+        unseen = 1 + np.count_nonzero(counts[:-1] == 1) + counts[-1]
+        return min(0.2, float(unseen / counts.sum()))
+
+    def to_json(self) -> str:
+        backend = json.loads(self._backend.to_str())
+        return json.dumps({"kind": self.kind, "unseen_share": self.unseen_share, "model": backend})
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        saved = json.loads(text)
+        backend = Tokenizer.from_str(json.dumps(saved["model"]))
+        return cls(saved["kind"], backend, saved["unseen_share"])
+
+    def encode(self, texts: Sequence[str], labels: Integers | None = None) -> Sequences:
+        tokens, lengths = [np.zeros(0, np.int64)], list[int]()
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            led = [_lead(self.kind) + text for text in texts[start : start + _TEXTS_AT_ONCE]]
+            ids = [[*found.ids, BOUNDARY - 1] for found in self._backend.encode_batch_fast(led)]
+            tokens.append(np.fromiter(chain.from_iterable(ids), np.int64) + 1)
+            lengths += map(len, ids)
+        labels = np.zeros((len(texts), 0), np.int64) if labels is None else labels
+        return Sequences(np.concatenate(tokens), np.array(lengths, np.int64), labels)
+
+    def decode(self, sequences: Sequences, *, continuations: bool = False) -> list[str]:
+        """The texts. Continuations keep the space that parts them from what came before."""
+        pieces = self._spellings[sequences.tokens].tolist()
+        lead = "" if continuations else _lead(self.kind)
+        return [
+            b"".join(pieces[start : start + length]).decode(errors="replace").removeprefix(lead)
+            for start, length in zip(
+                sequences.starts.tolist(), sequences.lengths.tolist(), strict=True
+            )
+        ]
+
+    def log_shares(self, tokens: Integers) -> NDArray[np.float64]:
+        """What each token adds to a model's log-probability, to leave room for unseen ones."""
+        shares = np.array([1 - self.unseen_share, self.unseen_share / self._fallbacks])
+        return np.log(shares).take(tokens >= self.size)
+
+    def unspelled_bytes(self, texts: Sequence[str], sequences: Sequences) -> int:
+        """How many bytes of the texts their tokens leave out, by standing for unknown words."""
+        known = self._spellings[sequences.tokens[sequences.tokens != self.size]]
+        total = sum(len((_lead(self.kind) + text).encode()) for text in texts)
+        return total - sum(map(len, known)) if self.kind == "word" else 0
+
+    @cached_property
+    def _spellings(self) -> NDArray[np.object_]:
+        ids = self._backend.get_vocab()
+        learned = [token.encode() for token in sorted(ids, key=ids.__getitem__)[: self.size - 1]]
+        others = [" \ufffd".encode()] if self.kind == "word" else [bytes([b]) for b in range(256)]
+        return np.array([b"", *learned, *others], dtype=object)
+
+
+def _lead(kind: Kind) -> str:
+    """A space before the text makes its first word the same token as anywhere else."""
+    return "" if kind == "char" else " "

@@ -1,0 +1,86 @@
+"""What a method is, what it is given, and what a trained one can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
+
+from pydantic import Field
+from torch import Tensor, nn
+
+from counterfoil.corpus.batches import Sequences
+from counterfoil.networks.batch import Batch
+from counterfoil.networks.generator import Decoder
+from counterfoil.networks.hardware import Hardware, Precision
+from counterfoil.networks.layers import Shape, Store
+from counterfoil.settings import Settings
+from counterfoil.training.phases import Phase
+
+
+class MethodSettings(Settings):
+    vocabulary: int | None = Field(
+        default=None, ge=1, description="The most tokens to learn: 4,096 subwords or 30,000 words"
+    )
+    max_tokens: int = Field(default=1024, ge=2, description="Longer training texts are cut")
+    split_seed: int = Field(default=0, ge=0, description="Seed of the held-out splits")
+    precision: Precision = Field(default="auto", description="auto (bfloat16 if native) or float32")
+
+
+class Scale(NamedTuple):
+    """How much there is to learn from, and about how much of it the budget will cover."""
+
+    tokens: int
+    vocabulary: int
+    budget_tokens: float | None
+
+
+@dataclass(frozen=True)
+class Materials:
+    """What a method trains on and with."""
+
+    train: Sequences
+    valid: Sequences
+    hardware: Hardware
+    seed: int
+    workspace: Store
+
+
+class Method(nn.Module, ABC):
+    """A method's networks, and the phases that train them."""
+
+    paper: ClassVar[str]
+    use: ClassVar[str]
+    """When to choose it."""
+    settings_type: ClassVar[type[MethodSettings]]
+    paper_preset: ClassVar[Mapping[str, Any]] = {}
+    conditional: ClassVar[bool] = True
+    """Whether labels steer it."""
+
+    def __init__(self, settings: Any, shape: Shape) -> None:
+        super().__init__()
+        self.settings, self.shape = settings, shape
+
+    @classmethod
+    def suited_to(cls, scale: Scale) -> Mapping[str, Any]:
+        """Changes to the default settings for this much text and time."""
+        return {}
+
+    @abstractmethod
+    def phases(self, materials: Materials) -> list[Phase]: ...
+
+
+@runtime_checkable
+class Samples(Protocol):
+    """Writes new text."""
+
+    def decoder(self, hardware: Hardware) -> Decoder: ...
+
+
+@runtime_checkable
+class Likelihood(Protocol):
+    """Gives each token's exact log-probability: [rows, time]."""
+
+    def log_probabilities(self, batch: Batch) -> Tensor: ...
+
+
+CAPABILITIES: dict[str, type] = {"sample": Samples, "likelihood": Likelihood}

@@ -1,0 +1,114 @@
+"""Maximum likelihood: the language model that every other generator has to beat."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
+from counterfoil.methods.sources import Epochs, log_likelihoods
+from counterfoil.networks.batch import Batch
+from counterfoil.networks.generator import Decoder, GeneratorSettings
+from counterfoil.networks.hardware import Hardware
+from counterfoil.networks.layers import Shape
+from counterfoil.networks.recurrent import RecurrentGenerator
+from counterfoil.networks.transformer import TransformerGenerator
+from counterfoil.training.phases import Optimiser, OptimiserSettings, Phase, Steps, Validation
+
+_TOKENS_WITHOUT_BUDGET = 25e6
+"""About five minutes on two cores."""
+
+
+class MLESettings(MethodSettings):
+    generator: GeneratorSettings = GeneratorSettings()
+    batch_size: int = Field(default=64, ge=1, description="Texts in a gradient step")
+    likelihood: OptimiserSettings = OptimiserSettings(rate=4e-3, weight_decay=0.1, anneal=True)
+    likelihood_epochs: float = Field(default=40, gt=0, description="The most, with no budget")
+    patience: int | None = Field(
+        default=3, ge=1, description="Validations without a gain before likelihood training ends"
+    )
+
+
+class MLE(Method):
+    paper = "Caccia et al. 2020, Language GANs Falling Short"
+    use = "The default. Lower its temperature before you reach for a GAN."
+    settings_type = MLESettings
+    paper_preset: ClassVar[Mapping[str, Any]] = {
+        "generator": {"width": 512, "layers": 2, "dropout": 0.5, "tied": False},
+        "batch_size": 128,
+        "likelihood": {"rate": 1e-3, "memory": 0.999, "weight_decay": 0, "anneal": False},
+    }
+    likelihood_share = 1.0
+    settings: MLESettings
+
+    def __init__(self, settings: MLESettings, shape: Shape) -> None:
+        super().__init__(settings, shape)
+        attends = settings.generator.architecture == "transformer"
+        network = TransformerGenerator if attends else RecurrentGenerator
+        self.generator = network(settings.generator, shape)
+
+    @classmethod
+    def suited_to(cls, scale: Scale) -> Mapping[str, Any]:
+        """Regularise more, the more often each text will be seen."""
+        seen = (scale.budget_tokens or math.inf) * cls.likelihood_share
+        epochs = float(np.clip(_TOKENS_WITHOUT_BUDGET / scale.tokens, 2, 300))
+        passes = seen / scale.tokens if scale.budget_tokens else epochs
+        small, large = scale.tokens < 20_000, scale.tokens > 2e6 and passes * scale.tokens > 5e7
+        return {
+            "generator.width": 128 if small else 512 if large else 256,
+            "generator.dropout": round(float(np.interp(passes, [2, 8, 40], [0, 0.15, 0.35])), 2),
+            "batch_size": 16 if small else 64,
+            "likelihood_epochs": round(epochs, 1),
+        }
+
+    def phases(self, materials: Materials) -> list[Phase]:
+        return [self.likelihood_phase(materials, "likelihood")]
+
+    def likelihood_phase(self, materials: Materials, name: str) -> Phase:
+        settings, generator = self.settings, self.generator
+        epochs = Epochs(materials, settings.batch_size)
+        # Dividing each batch by its own size would favour short texts, as batches go by length.
+        scale = epochs.steps / len(materials.train.tokens)
+
+        def start_from_unigram() -> None:
+            counts = np.bincount(materials.train.tokens, minlength=self.shape.vocabulary) + 0.1
+            logits = np.log(counts[: self.shape.vocabulary])
+            generator.bias.data.copy_(torch.from_numpy(logits - logits.mean()))
+
+        steps = Steps(
+            "likelihood",
+            epochs,
+            lambda batch: generator.loss(batch, scale, settings.generator.dropout),
+            [Optimiser("likelihood", generator, settings.likelihood)],
+        )
+        validation = Validation(
+            lambda: {"held_out_loss": self.held_out_loss(materials)},
+            by="held_out_loss",
+            every=min(max(epochs.steps, 25), 400),
+            patience=settings.patience,
+        )
+        return Phase(
+            name,
+            [steps],
+            rounds=math.ceil(settings.likelihood_epochs * epochs.steps),
+            share=self.likelihood_share,
+            rounds_per_epoch=epochs.steps,
+            validation=validation,
+            begin=start_from_unigram,
+        )
+
+    def held_out_loss(self, materials: Materials) -> float:
+        """Nats for each known token of the validation texts."""
+        with materials.hardware.autocast():
+            total = log_likelihoods(self, materials.valid, materials.hardware.device).sum()
+        return float(-total / np.count_nonzero(materials.valid.tokens < self.shape.vocabulary))
+
+    def decoder(self, hardware: Hardware) -> Decoder:
+        return self.generator.decoder(hardware)
+
+    def log_probabilities(self, batch: Batch) -> Tensor:
+        return self.generator.log_probabilities(batch)

@@ -1,0 +1,62 @@
+"""Real text as batches: for training, and for held-out likelihood."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from counterfoil.corpus.batches import Integers, Sequences, length_batches
+from counterfoil.methods.base import Likelihood, Materials
+from counterfoil.networks.batch import Batch
+from counterfoil.training.phases import Moment
+
+_HIDDEN_LABELS = 0.4
+_ROWS_SCORED_AT_ONCE = 128
+
+
+class Epochs:
+    """The training texts in batches of similar length, in a new order each epoch."""
+
+    def __init__(self, materials: Materials, batch_size: int) -> None:
+        @lru_cache(maxsize=1)
+        def batches(epoch: int) -> list[Integers]:
+            random = np.random.default_rng([materials.seed, epoch])
+            return length_batches(materials.train.lengths, batch_size, random)
+
+        self._materials, self._batches = materials, batches
+        self.steps = len(batches(0))
+
+    def __call__(self, moment: Moment) -> Batch:
+        epoch, step = divmod(moment.step, self.steps)
+        texts = self._materials.train.select(self._batches(epoch)[step])
+        return Batch.of(_hide_labels(texts), self._materials.hardware.device)
+
+
+def random_texts(materials: Materials, count: int) -> Sequences:
+    """Training texts drawn with replacement."""
+    rows = torch.randint(len(materials.train), (count,)).numpy()
+    return _hide_labels(materials.train.select(rows))
+
+
+def _hide_labels(texts: Sequences) -> Sequences:
+    """Hide labels at random, so that one model serves with all, some or none of them."""
+    shown = torch.rand(texts.labels.shape).numpy() >= _HIDDEN_LABELS
+    return Sequences(texts.tokens, texts.lengths, texts.labels * shown)
+
+
+def scoring_batches(texts: Sequences, device: torch.device) -> Iterator[tuple[Integers, Batch]]:
+    """Every text once, in batches of similar length, each with its rows' places in `texts`."""
+    for rows in length_batches(texts.lengths, _ROWS_SCORED_AT_ONCE):
+        yield rows, Batch.of(texts.select(rows), device)
+
+
+def log_likelihoods(
+    model: Likelihood, texts: Sequences, device: torch.device
+) -> NDArray[np.float64]:
+    """The sum of each text's log-probabilities: [texts]."""
+    found = np.empty(len(texts))
+    for rows, batch in scoring_batches(texts, device):
+        found[rows] = model.log_probabilities(batch).sum(1).cpu().numpy()
+    return found

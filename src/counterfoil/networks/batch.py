@@ -1,0 +1,35 @@
+"""Sequences as tensors."""
+
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+from counterfoil.corpus.batches import Sequences
+
+
+class Batch(NamedTuple):
+    """Padded sequences. A length counts the closing `BOUNDARY`."""
+
+    tokens: Tensor  # [rows, time]
+    lengths: Tensor  # [rows]
+    labels: Tensor  # [rows, label columns]
+
+    @classmethod
+    def of(cls, sequences: Sequences, device: torch.device) -> Self:
+        arrays = sequences.padded(), sequences.lengths, sequences.labels
+        return cls(*(torch.from_numpy(array).to(device) for array in arrays))
+
+    @property
+    def present(self) -> Tensor:
+        """Where there is a token and not padding: [rows, time]."""
+        return torch.arange(self.tokens.shape[1], device=self.tokens.device) < self.lengths[:, None]
+
+    def select(self, rows: Tensor) -> "Batch":
+        """The given rows, without the padding that they no longer need."""
+        lengths = self.lengths[rows]
+        return Batch(self.tokens[rows, : int(lengths.max())], lengths, self.labels[rows])
+
+    def sequences(self) -> Sequences:
+        tensors = self.tokens[self.present], self.lengths, self.labels
+        return Sequences(*(tensor.cpu().numpy() for tensor in tensors))

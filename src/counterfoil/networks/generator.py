@@ -1,0 +1,99 @@
+"""What the neural language models share: their settings, their ends and their loss."""
+
+from abc import ABC, abstractmethod
+from typing import Literal, Protocol, Self
+
+import torch
+from pydantic import Field, model_validator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from counterfoil.corpus.batches import BOUNDARY
+from counterfoil.networks.batch import Batch
+from counterfoil.networks.hardware import Hardware
+from counterfoil.networks.layers import Embedding, Shape, drop
+from counterfoil.networks.softmax_loss import softmax_loss, target_log_probabilities
+from counterfoil.settings import Settings
+
+State = tuple[Tensor, ...]
+"""A decoder's memory. Every tensor has one row a sequence; all else about it is private."""
+
+
+class Decoder(Protocol):
+    """A frozen generator that reads one token at a time. All rows are at the same position."""
+
+    rows: int
+    """How many sequences to decode at once."""
+
+    def start(self, labels: Tensor) -> State:
+        """labels [rows, columns] -> the state before the first token."""
+
+    def advance(self, state: State, tokens: Tensor) -> State:
+        """tokens [rows] -> the state after them."""
+
+    def logits(self, state: State) -> Tensor:
+        """The next token's unnormalised log-probabilities: [rows, vocabulary]."""
+
+
+class GeneratorSettings(Settings):
+    architecture: Literal["lstm", "gru", "elman", "transformer"] = Field(
+        default="lstm", description="lstm, gru, elman or transformer"
+    )
+    width: int = Field(default=256, ge=1, le=8192, description="Embedding and hidden size")
+    layers: int = Field(default=1, ge=1, le=64, description="Recurrent layers, or blocks")
+    heads: int = Field(default=4, ge=1, description="A Transformer's attention heads")
+    dropout: float = Field(default=0.4, ge=0, lt=1, description="Before and after each layer")
+    tied: bool = Field(default=True, description="Use the embedding as the output layer")
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.architecture == "transformer" and self.width % (2 * self.heads):
+            raise ValueError("a Transformer's width must be a multiple of twice its heads")
+        return self
+
+
+class Generator(nn.Module, ABC):
+    """A left-to-right language model, conditioned on labels."""
+
+    def __init__(self, settings: GeneratorSettings, shape: Shape) -> None:
+        super().__init__()
+        self.settings = settings
+        self.embedding = Embedding(shape, settings.width, scale=settings.width**-0.5)
+        self.untied = None if settings.tied else nn.Parameter(self.embedding.tokens.data.clone())
+        self.bias = nn.Parameter(torch.zeros(shape.vocabulary))
+
+    @property
+    def output(self) -> Tensor:
+        """The output layer's weights: [vocabulary, width]."""
+        return self.embedding.tokens if self.untied is None else self.untied
+
+    @abstractmethod
+    def transform(self, inputs: Tensor, dropout: float) -> Tensor:
+        """Embedded inputs to causal hidden states, both [rows, time, width]."""
+
+    @abstractmethod
+    def decoder(self, hardware: Hardware) -> Decoder:
+        """The present weights, arranged for decoding."""
+
+    def hidden(self, batch: Batch, dropout: float = 0.0) -> Tensor:
+        """The states that predict each of the batch's tokens: [rows, time, width]."""
+        inputs = functional.pad(batch.tokens[:, :-1], (1, 0), value=BOUNDARY)
+        return drop(self.transform(self.embedding(inputs, batch.labels), dropout), dropout)
+
+    def loss(self, batch: Batch, scales: Tensor | float, dropout: float = 0.0) -> Tensor:
+        """The sum over tokens of -scale * log-probability. scales [rows, time], or one for all."""
+        counted = self._counted(batch)
+        hidden = self.hidden(batch, dropout).flatten(0, 1)
+        targets, scales = (batch.tokens * counted).flatten(), (counted * scales).flatten()
+        return softmax_loss(hidden, self.output, self.bias, targets, scales)
+
+    @torch.no_grad()
+    def log_probabilities(self, batch: Batch) -> Tensor:
+        """Of each token, and 0 for padding and unknown tokens: [rows, time]."""
+        counted = self._counted(batch)
+        hidden, targets = self.hidden(batch).flatten(0, 1), (batch.tokens * counted).flatten()
+        found = target_log_probabilities(hidden, self.output, self.bias, targets)
+        return found.view_as(counted) * counted
+
+    def _counted(self, batch: Batch) -> Tensor:
+        return batch.present & (batch.tokens < len(self.bias))

@@ -1,0 +1,171 @@
+"""A trained run, and what can be done with it."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from counterfoil.corpus.batches import BOUNDARY, Sequences
+from counterfoil.corpus.labels import LabelSet
+from counterfoil.corpus.splits import Splits
+from counterfoil.corpus.texts import counted, fold
+from counterfoil.decoding.draw import Draw
+from counterfoil.decoding.sampler import sample
+from counterfoil.errors import CounterfoilError, CounterfoilWarning
+from counterfoil.methods.base import CAPABILITIES, Method
+from counterfoil.methods.registry import METHODS, find_method
+from counterfoil.methods.sources import log_likelihoods
+from counterfoil.networks.hardware import Hardware
+from counterfoil.networks.layers import Shape
+from counterfoil.runs.folder import Folder, Summary
+
+_NOVEL_TRIES = 5000
+"""After this many copies in a row, a search for novel texts gives up."""
+
+Labels = str | Sequence[str] | None
+
+
+def load(
+    path: str | os.PathLike[str], *, device: str | None = None, threads: int | None = None
+) -> "Run":
+    """Open a run folder. This executes nothing from it, and reads nothing outside it."""
+    return Run(Folder(Path(path)), device, threads)
+
+
+class Run:
+    """A run folder, opened. Its weights and texts are read when they are first needed."""
+
+    def __init__(self, folder: Folder, device: str | None, threads: int | None) -> None:
+        self.folder = folder
+        self.record = folder.read_record()
+        self.tokeniser = folder.read_tokeniser()
+        self.labels = LabelSet(self.record.labels)
+        self._method = find_method(self.record.method)
+        with folder.reading("run.json"):
+            self.settings = self._method.settings_type.model_validate(self.record.settings)
+        self.hardware = Hardware.choose(device, self.settings.precision, threads)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.record.method} in {self.folder.path}>"
+
+    @property
+    def summary(self) -> Summary | None:
+        """The figures that `train` prints, or None if the run is unfinished."""
+        return self.folder.read_summary()
+
+    @cached_property
+    def splits(self) -> Splits:
+        return self.folder.read_splits()
+
+    def build(self) -> Method:
+        """The method's networks, with new random weights."""
+        shape = Shape(self.tokeniser.size, len(self.labels), self.record.longest)
+        return self._method(self.settings, shape)
+
+    @cached_property
+    def model(self) -> Method:
+        """The method's networks, with the weights that the run kept."""
+        weights, provenance = self.folder.read_weights()
+        with self.folder.reading("weights.safetensors"), torch.random.fork_rng([]):
+            model = self.build()
+            model.load_state_dict(weights)
+        if not self.summary:
+            message = (
+                f"{self.folder.path} is an unfinished {self.record.method} run: its weights are "
+                f"from round {provenance.round} of its {provenance.phase} phase. "
+                "Finish it with train --resume"
+            )
+            warnings.warn(message, CounterfoilWarning, stacklevel=2)
+        return model.to(self.hardware.device)
+
+    def require(self, capability: str) -> Any:
+        """The model, if its method has one of the `CAPABILITIES`."""
+        protocol = CAPABILITIES[capability]
+        if not issubclass(self._method, protocol):
+            able = ", ".join(name for name, kind in METHODS.items() if issubclass(kind, protocol))
+            raise CounterfoilError(
+                f"{self.record.method} has no {capability!r} capability. These methods do: {able}"
+            )
+        return self.model
+
+    def sample(self, count: int = 10, **options: Any) -> list[str]:
+        """`count` new texts. The options are those of `stream`."""
+        return list(chain.from_iterable(self.stream(count, **options)))
+
+    def stream(
+        self,
+        count: int,
+        *,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        top_p: float = 1.0,
+        seed: int | None = None,
+        label: Labels = None,
+        prefix: str = "",
+        novel: bool = False,
+    ) -> Iterator[list[str]]:
+        """`count` new texts, a list at a time, in memory that does not grow with `count`.
+
+        `novel` leaves out any that equal a training text, whatever their case and spacing.
+        """
+        random = torch.Generator(self.hardware.device)
+        random.manual_seed(random.seed() if seed is None else seed)
+        draw = Draw(temperature, top_k, top_p, random)
+        labels = torch.from_numpy(self._label_ids(label)).to(self.hardware.device)
+        prefix = prefix.rstrip(" ")  # A space belongs to the token that follows it.
+        start = self.tokeniser.encode([prefix]).tokens[:-1].tolist() if prefix else []
+        decoder = self.require("sample").decoder(self.hardware)
+        known = set(map(fold, self.splits.train.texts)) if novel else set()
+        cut = fruitless = 0
+        while count > 0:
+            rows = min(decoder.rows, max(2 * count, fruitless, 32) if novel else count)
+            batch = sample(decoder, labels.expand(rows, -1), self.record.longest, draw, start)
+            sequences = batch.sequences()
+            endings = self.tokeniser.decode(sequences, continuations=bool(prefix))
+            texts = [prefix + ending for ending in endings]
+            kept = [row for row, text in enumerate(texts) if not novel or fold(text) not in known]
+            del kept[count:]
+            fruitless = 0 if kept else fruitless + rows
+            if fruitless >= _NOVEL_TRIES:
+                raise CounterfoilError(
+                    f"{fruitless:,} samples in a row were copies of training text. "
+                    "Raise the temperature, or leave out --novel"
+                )
+            cut += int(np.count_nonzero(sequences.last_tokens()[kept] != BOUNDARY))
+            count -= len(kept)
+            yield [texts[row] for row in kept]
+        if cut:
+            message = f"cut {counted(cut, 'sample')} at {self.record.longest} tokens"
+            warnings.warn(message, CounterfoilWarning, stacklevel=2)
+
+    def log_likelihood(self, texts: Sequence[str], label: Labels = None) -> NDArray[np.float64]:
+        """Each text's log-probability in nats, its end included: [texts]."""
+        return self.score_tokens(self.encode_tokens(texts, label))
+
+    def encode_tokens(self, texts: Sequence[str], label: Labels = None) -> Sequences:
+        return self.tokeniser.encode(texts, np.tile(self._label_ids(label), (len(texts), 1)))
+
+    def score_tokens(self, sequences: Sequences) -> NDArray[np.float64]:
+        with self.hardware.autocast():
+            known = log_likelihoods(self.require("likelihood"), sequences, self.hardware.device)
+        shares = self.tokeniser.log_shares(sequences.tokens)
+        return known + np.add.reduceat(shares, sequences.starts)
+
+    def _label_ids(self, label: Labels) -> NDArray[np.int64]:
+        labels = [label] if isinstance(label, str) else label or []
+        if labels and not self._method.conditional:
+            able = ", ".join(name for name, kind in METHODS.items() if kind.conditional)
+            raise CounterfoilError(f"{self.record.method} takes no label. These methods do: {able}")
+        if labels and not self.labels:
+            raise CounterfoilError(
+                f"{self.folder.path} was trained without labels. "
+                "Train with --label-column or LABEL=FILE"
+            )
+        return self.labels.parse(labels)

@@ -1,0 +1,159 @@
+"""The one training loop."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from counterfoil.errors import CounterfoilError
+from counterfoil.networks.hardware import Hardware
+from counterfoil.training.phases import Moment, Phase, Steps
+from counterfoil.training.schedule import Budget, Position, Schedule
+from counterfoil.training.stepper import Stepper
+
+_RECORD_EVERY = 100
+"""Rounds between records, in a phase that has no validation."""
+_LEAST_GAIN = 0.004
+"""A validation that gains less than this counts as a stall."""
+
+
+class Checkpoint(NamedTuple):
+    """Everything that a run needs to go on as if it had never stopped."""
+
+    position: Position
+    tensors: dict[str, Tensor]
+
+
+class Loop:
+    """Runs phases on a model, one tick at a time. It knows nothing of files or screens.
+
+    `model` holds the weights. `workspace` holds state that training needs and the result does
+    not, such as a pool of negatives.
+    """
+
+    def __init__(
+        self,
+        model: nn.Module,
+        workspace: nn.Module,
+        phases: Sequence[Phase],
+        budget: Budget,
+        hardware: Hardware,
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        self.model, self.workspace, self.hardware = model, workspace, hardware
+        steps = [part for phase in phases for part in phase.parts if isinstance(part, Steps)]
+        self._stepper = Stepper((each for part in steps for each in part.optimisers), hardware)
+        self.position = checkpoint.position if checkpoint else Position()
+        self.schedule = Schedule(phases, budget, self.position)
+        self._best: dict[str, Tensor] = {}
+        self._losses: dict[str, tuple[Tensor | float, int]] = dict(self.position.losses)
+        if checkpoint:
+            self._restore(checkpoint.tensors)
+
+    def run(self, proceed: Callable[[], bool] = lambda: True, started: float | None = None) -> None:
+        """Train to the end, or until `proceed`, which is called after every tick, says no.
+
+        The budget is charged from the `time.monotonic` reading `started`, or else from now.
+        """
+        position, schedule = self.position, self.schedule
+        origin = (started or time.monotonic()) - position.seconds
+        while True:
+            if (progress := schedule.progress()) < 1:
+                position.finished = False
+                self._tick(progress)
+                position.seconds = time.monotonic() - origin
+                validation = schedule.phase.validation
+                every = validation.every if validation else _RECORD_EVERY
+                if schedule.rounds % every == 0 or schedule.progress() >= 1:
+                    self._record()
+                if not proceed():
+                    return
+            elif schedule.phase is schedule.phases[-1]:
+                position.finished = True
+                return
+            else:
+                self.model.load_state_dict(self.weights())
+                self._best = {}
+                schedule.next_phase()
+
+    def weights(self) -> dict[str, Tensor]:
+        """The best weights of the present phase, or its latest if it has not been validated."""
+        return self._best or self.model.state_dict()
+
+    def _tick(self, progress: float) -> None:
+        if self.position.tick == 0 and self.schedule.phase.begin:
+            self.schedule.phase.begin()
+        part, step = self.schedule.upcoming()
+        if isinstance(part, Steps):
+            batch = part.source(Moment(step, progress))
+            loss = self._stepper.step(part, batch, self.schedule.annealing(progress))
+            total, count = self._losses.get(part.name, (0.0, 0))
+            self._losses[part.name] = total + loss, count + 1
+        else:
+            with torch.no_grad():
+                part()
+        self.position.tick += 1
+
+    def _record(self) -> None:
+        position, phase = self.position, self.schedule.phase
+        losses = {f"{name}_loss": total / count for name, (total, count) in self._sums().items()}
+        figures = {"round": math.ceil(self.schedule.rounds), **losses}
+        self._losses.clear()
+        if validation := phase.validation:
+            figures |= validation.figures()
+            self._require_finite(validation.by, figures[validation.by])
+            gain = position.best[validation.by] - figures[validation.by] if position.best else 1
+            if gain > 0:
+                position.best = figures
+                self._best = {key: value.clone() for key, value in self.model.state_dict().items()}
+            position.stalls = 0 if gain > _LEAST_GAIN else position.stalls + 1
+            if position.stalls == validation.patience:
+                self.schedule.wind_down()
+        position.history.append({"phase": phase.name, "seconds": position.seconds, **figures})
+
+    def _sums(self) -> dict[str, tuple[float, int]]:
+        sums = {name: (float(total), count) for name, (total, count) in self._losses.items()}
+        for name, (total, _) in sums.items():
+            self._require_finite(f"{name} loss", total)
+        return sums
+
+    def _require_finite(self, name: str, value: float) -> None:
+        if not math.isfinite(value):
+            raise CounterfoilError(
+                f"training diverged: the {name} became {value} in {self.schedule.phase.name}. "
+                "The last checkpoint is untouched. Start a new run with a lower learning rate"
+            )
+
+    def checkpoint(self) -> Checkpoint:
+        self.position.losses = self._sums()
+        random = {"cpu": torch.get_rng_state()}
+        if self.hardware.device.type == "cuda":
+            random["cuda"] = torch.cuda.get_rng_state(self.hardware.device)
+        groups = {
+            "latest": self.model.state_dict(),
+            "best": self._best,
+            "workspace": self.workspace.state_dict(),
+            "optimisers": self._stepper.state(),
+            "random": random,
+        }
+        tensors = {f"{name}/{key}": group[key] for name, group in groups.items() for key in group}
+        return Checkpoint(self.position, tensors)
+
+    def _restore(self, tensors: Mapping[str, Tensor]) -> None:
+        def group(name: str) -> dict[str, Tensor]:
+            return {
+                key.removeprefix(f"{name}/"): tensor.to(self.hardware.device)
+                for key, tensor in tensors.items()
+                if key.startswith(f"{name}/")
+            }
+
+        self.model.load_state_dict(group("latest"))
+        self.workspace.load_state_dict(group("workspace"))
+        self._best = group("best")
+        self._stepper.restore(group("optimisers"))
+        torch.set_rng_state(tensors["random/cpu"])
+        if self.hardware.device.type == "cuda" and "random/cuda" in tensors:
+            torch.cuda.set_rng_state(tensors["random/cuda"], self.hardware.device)
