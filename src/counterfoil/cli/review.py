@@ -1,0 +1,78 @@
+"""`counterfoil review`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from counterfoil.cli.options import AsJson, Encoding, Seed, SplitSentences, TextColumn
+from counterfoil.cli.screen import harmless, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from counterfoil.reviewing.results import Review
+
+FailOn = Annotated[
+    Literal["warn", "fail"] | None,
+    Option(help="Exit with status 1 if any finding is this grave, for a pipeline."),
+]
+
+
+def review(
+    files: Annotated[
+        list[str], Argument(metavar="FILE...", help="Generated texts, a file for each generator.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="Where index.html and review.json go.")],
+    train: Annotated[
+        str | None, Option(metavar="FILE", help="The text that the generator learned from.")
+    ] = None,
+    test: Annotated[
+        str | None, Option(metavar="FILE", help="Real text that the generator has not seen.")
+    ] = None,
+    keep_clean: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the samples without duplicates and copies.")
+    ] = None,
+    fail_on: FailOn = None,
+    seed: Seed = 0,
+    text_column: TextColumn = None,
+    split_sentences: SplitSentences = False,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find out whether generated text is collapsed, copied or unlike real text."""
+    from counterfoil.reviewing import reviews
+
+    result = reviews.review(
+        *files,
+        out=out,
+        train=train,
+        test=test,
+        seed=seed,
+        keep_clean=keep_clean,
+        text_column=text_column,
+        split_sentences=split_sentences,
+        encoding=encoding,
+    )
+    for description in result.read.values():
+        say(description)
+    if result.kept is not None:
+        say(f"Kept {result.kept:,} of {result.subjects[0].size:,} samples in {keep_clean}")
+    conclude(result, out, fail_on, as_json)
+
+
+def conclude(result: "Review", out: Path, fail_on: str | None, as_json: bool) -> None:
+    """Print a review, say where its page is, and set the exit status."""
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        for subject in result.subjects:
+            print(harmless(f"{subject.name}: {subject.headline}\n"))
+            rows = [(f.check, f.verdict, f.summary) for f in subject.findings]
+            print_table(rows, ("Check", "Verdict", "Finding"))
+            print()
+        summaries = {f.summary for subject in result.subjects for f in subject.findings}
+        for caution in result.cautions:
+            if caution not in summaries:
+                print(f"About the real text: {caution}\n")
+    say(f"Report: {out / 'index.html'}")
+    if fail_on and result.verdict in (fail_on, "fail"):
+        raise Exit(1)

@@ -1,0 +1,151 @@
+"""The real text of a review, prepared once and shared by every subject and check."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from counterfoil.corpus.texts import counted
+from counterfoil.metrics.copies import Keys, Originals, is_repeat
+from counterfoil.metrics.telling_apart import Telling, tell_apart
+from counterfoil.metrics.words import Words, to_words
+from counterfoil.reviewing.estimates import CHANCE, Estimate, share
+from counterfoil.reviewing.subjects import Subject
+
+COMPARED = 5_000  # Sentences a side: enough to measure a share to about one point.
+DRAWN = 10_000  # Samples that are looked at closely.
+FEWEST = 4  # Sentences a side for a check that learns from one half and tests on the other.
+_REFERENCE = 100_000
+_BATCH = 20_000
+_UNLIKE = 0.01  # The significance level at which test text stops standing for training text.
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences:
+    """Texts as they were written, and as word ids."""
+
+    texts: list[str]
+    words: Words
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, part: slice) -> "Sentences":
+        return self.select(np.arange(len(self))[part])
+
+    def select(self, rows: ArrayLike) -> "Sentences":
+        """The sentences at these indices."""
+        return Sentences([self.texts[row] for row in np.asarray(rows)], self.words.select(rows))
+
+    @cached_property
+    def keys(self) -> Keys:
+        """A hash of each sentence's words."""
+        return self.words.sentence_keys()
+
+    def distinct(self) -> "Sentences":
+        """Without the repeats."""
+        return self.select(np.flatnonzero(~is_repeat(self.keys)))
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A subject made ready for the checks."""
+
+    subject: Subject
+    drawn: Sentences  # Up to `DRAWN` of its samples in random order, so any first few are a draw.
+    keys: Keys  # Of all its samples, in their own order.
+
+
+class Evidence:
+    """Training and test text, either of which may be empty, each in a seeded random order.
+
+    Samples are compared with `real`. Whatever must be learned first (kinds of sentence, word
+    order) is learned from `reference`, which shares no line with `real`.
+    """
+
+    def __init__(self, train: Sequence[str], test: Sequence[str], seed: int = 0) -> None:
+        self.seed = seed
+        self._vocabulary: list[str] = []
+        self._ids: dict[str, int] = {}
+        self._results: dict[Hashable, Any] = {}
+        both = self.encode(self._draw(test, len(test), 1) + self._draw(train, len(train), 2))
+        self.test, self.train = both[: len(test)], both[len(test) :]
+        self.originals = Originals(self.train.words)
+        self.test_is_fair = not train or not (self._shifted() or self._repeats_unlike_train())
+        self.pool = (both if self.test_is_fair else self.train)[: COMPARED + _REFERENCE]
+        size = min(COMPARED, (len(self.pool) + 1) // 2)
+        self.real, self.reference = self.pool[:size], self.pool[size:]
+
+    def prepare(self, subject: Subject) -> Samples:
+        """Tokenise a subject, keeping only a hash of each sample beyond those drawn."""
+        texts = subject.samples
+        keys = np.concatenate([batch.keys for batch in self.batches(texts)])
+        return Samples(subject, self.encode(self._draw(texts, DRAWN, 3)), keys)
+
+    def encode(self, texts: Sequence[str]) -> Sentences:
+        """Tokenise texts into this review's one vocabulary, which grows to hold them."""
+        (words,) = to_words(texts)
+        for word in words.vocabulary:
+            if word not in self._ids:
+                self._ids[word] = len(self._vocabulary)
+                self._vocabulary.append(word)
+        ids = np.array([self._ids[word] for word in words.vocabulary], np.int32)
+        return Sentences(list(texts), Words(ids[words.ids], words.offsets, self._vocabulary))
+
+    def batches(self, texts: Sequence[str]) -> Iterator[Sentences]:
+        """Tokenise any number of texts in bounded memory."""
+        for start in range(0, len(texts), _BATCH):
+            yield self.encode(texts[start : start + _BATCH])
+
+    def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
+        """`work(self, *arguments)`, computed once a review however many subjects ask."""
+        if (work, arguments) not in self._results:
+            self._results[work, arguments] = work(self, *arguments)
+        return cast(Result, self._results[work, arguments])
+
+    def describe(self, size: int) -> str:
+        """Where the first `size` sentences of `pool`, and so of `real`, come from."""
+        held_out = min(size, len(self.test)) if self.test_is_fair else 0
+        parts = {"test sentence": held_out, "training sentence": size - held_out}
+        return " and ".join(counted(count, noun) for noun, count in parts.items() if count)
+
+    def too_little(self, samples: Samples) -> str | None:
+        """Why samples cannot be compared with `real` by way of `reference`, if they cannot."""
+        if not self.pool:
+            return "There is no real text to compare with. Give --train or --test."
+        if min(len(samples.drawn), len(self.reference)) < FEWEST:
+            return f"This needs at least {FEWEST} samples and {2 * FEWEST} real sentences."
+        return None
+
+    @cached_property
+    def shift(self) -> Telling | None:
+        """A classifier's attempt to tell test from training text, if there is enough of both."""
+        test, train = (side[:DRAWN].distinct()[:COMPARED] for side in (self.test, self.train))
+        return tell_apart(test.words, train.words) if min(len(test), len(train)) >= FEWEST else None
+
+    @cached_property
+    def leakage(self) -> Estimate:
+        """The share of test sentences that are also training sentences."""
+        return share(self.originals.exact(self.test.keys) >= 0)
+
+    @cached_property
+    def twins(self) -> Estimate:
+        """The share of training sentences that another one repeats: the leave-one-out rate."""
+        return share(self.originals.exact(self.train.keys, "others") >= 0)
+
+    def _shifted(self) -> bool:
+        return bool(self.shift and share(self.shift.correct).chance_of_exceeding(CHANCE) < _UNLIKE)
+
+    def _repeats_unlike_train(self) -> bool:
+        """Whether test text leaks, or was rid of the repeats that a faithful generator writes."""
+        chance = self.leakage.chance_of_exceeding(self.twins)
+        return abs(self.leakage.value - self.twins.value) > 0.02 and not 0.05 < chance < 0.95
+
+    def _draw(self, texts: Sequence[str], count: int, stream: int) -> list[str]:
+        rows = np.random.default_rng([self.seed, stream]).permutation(len(texts))[:count]
+        return [texts[row] for row in rows]

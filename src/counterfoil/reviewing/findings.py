@@ -1,0 +1,127 @@
+"""What a check observes, and the one rule that turns observations into verdicts."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Literal
+
+from counterfoil.reviewing.estimates import Estimate
+from counterfoil.reviewing.evidence import Evidence, Samples
+
+Verdict = Literal["skipped", "pass", "warn", "fail"]
+VERDICTS: tuple[Verdict, ...] = ("skipped", "pass", "warn", "fail")  # From mild to grave.
+FEW = 200  # With fewer sentences than this, a pass says little.
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One measurement of the samples, beside the same measurement of real text."""
+
+    name: str
+    value: Estimate
+    real: Estimate | None = None
+    # What a fault means and what to do, with `{value}` and `{real}`. Without it, nothing is tested.
+    meaning: str = ""
+    worse: Literal["higher", "lower", "either"] = "higher"
+    fails_at: float = inf  # The effect size: how far from real text a failure is.
+    ceiling: float = inf  # A value above this fails, whatever real text does.
+    expected: Estimate | None = None  # What to test against instead of `real`, if theory says.
+    unit: Literal["share", "mean", "count"] = "share"
+    about_samples: bool = True  # False for a figure that concerns the real text alone.
+
+    def judge(self, level: float) -> Verdict | None:
+        """`warn` if significantly worse than real text; `fail` if by `fails_at` or more."""
+        other = self.expected or self.real
+        if self.value.value > self.ceiling:
+            return "fail"
+        if not self.meaning or (other is None and self.ceiling == inf):
+            return None
+        if other is None:
+            return "pass"
+        higher, lower = self.value.chance_of_exceeding(other), other.chance_of_exceeding(self.value)
+        if {"higher": higher, "lower": lower, "either": 2 * min(higher, lower)}[self.worse] > level:
+            return "pass"
+        return "fail" if abs(self.value.value - other.value) >= self.fails_at else "warn"
+
+    def spell(self, number: float) -> str:
+        """A number in this figure's unit."""
+        return format(number, {"share": ".1%", "mean": ",.1f", "count": ",.0f"}[self.unit])
+
+    def spell_interval(self, estimate: Estimate) -> str:
+        """Both ends, with the unit once."""
+        high = min(estimate.high, 1) if self.unit == "share" else estimate.high
+        return f"{self.spell(estimate.low).removesuffix('%')}–{self.spell(high)}"
+
+    def explain(self) -> str:
+        """The meaning, with the numbers filled in."""
+        real = self.spell(self.real.value) if self.real else "far less"
+        return self.meaning.replace("{value}", self.spell(self.value.value)).replace("{real}", real)
+
+
+@dataclass(frozen=True)
+class Example:
+    """A text that shows what a figure counts, and perhaps the text that it resembles."""
+
+    label: str
+    text: str
+    beside_label: str | None = None
+    beside: str | None = None
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a check saw, before any verdict."""
+
+    figures: Sequence[Figure]
+    if_clear: str  # What to say when no figure is at fault.
+    method: str  # What was compared with what, and at which sizes.
+    examples: Sequence[Example] = ()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One check's verdict on one subject."""
+
+    check: str
+    question: str
+    verdict: Verdict
+    summary: str
+    fault: str | None = None  # Completes "They ...", if the samples are at fault.
+    method: str = ""
+    figures: Sequence[tuple[Figure, Verdict | None]] = ()
+    examples: Sequence[Example] = ()
+
+
+@dataclass(frozen=True)
+class Check:
+    """A question about samples, and the function that looks into it or says why it cannot."""
+
+    name: str
+    question: str
+    fault: str  # Completes "They ...".
+    observe: Callable[[Samples, Evidence], Observation | str]
+
+    def run(self, samples: Samples, evidence: Evidence, level: float) -> Finding:
+        """Observe and judge. The tested figures share `level` equally (Bonferroni's correction)."""
+        seen = self.observe(samples, evidence)
+        if isinstance(seen, str):
+            return Finding(self.name, self.question, "skipped", seen)
+        level /= sum(bool(figure.meaning) for figure in seen.figures)
+        judged = [(figure, figure.judge(level)) for figure in seen.figures]
+        verdict = gravest(verdict or "pass" for _, verdict in judged)
+        fault = None
+        if verdict == "pass":
+            summary = seen.if_clear
+            if min(figure.value.size for figure in seen.figures if figure.about_samples) < FEW:
+                summary += " With so few sentences, though, only a gross fault would show."
+        else:
+            figure = next(figure for figure, its in judged if its == verdict)
+            summary, fault = figure.explain(), self.fault if figure.about_samples else None
+        return Finding(
+            self.name, self.question, verdict, summary, fault, seen.method, judged, seen.examples
+        )
+
+
+def gravest(verdicts: Iterable[Verdict]) -> Verdict:
+    """The worst of some verdicts."""
+    return max(verdicts, key=VERDICTS.index)

@@ -1,0 +1,49 @@
+"""The paragraph that says what a review does not show, written from its own facts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from counterfoil.corpus.texts import counted
+from counterfoil.reviewing.evidence import DRAWN, Evidence
+from counterfoil.reviewing.findings import FEW
+from counterfoil.reviewing.results import Assessment
+
+_SHORT = 15  # Words. Much of what was claimed for text GANs was shown only on such sentences.
+
+
+def limitations(subjects: Sequence[Assessment], evidence: Evidence) -> str:
+    """Sizes, the nature of the real text, what was skipped, and what no check can see."""
+    fewest, most = (extreme(subject.size for subject in subjects) for extreme in (min, max))
+    sizes = counted(most, "sample") if fewest == most else f"{fewest:,} to {most:,} samples"
+    lines = [f"This review rests on one set of {sizes} a generator; another run may differ."]
+    if most > DRAWN:
+        lines.append(f"Exact copies and duplicates aside, it looked at {DRAWN:,} of them at most.")
+    if min(fewest, len(evidence.real) or FEW) < FEW:
+        lines.append(f"With under {FEW} sentences a side, only gross faults can show.")
+    if real := evidence.real:
+        length = real.words.lengths.mean()
+        lines.append(
+            f"The samples were compared with {evidence.describe(len(real))}, of {length:.0f} words "
+            f"on average and {len(np.unique(real.words.ids)):,} different words in all"
+            + (", so nothing follows about longer text." if length < _SHORT else ".")
+        )
+    if evidence.test and not evidence.test_is_fair:
+        lines.append(
+            "The test text was not used, because it differs from the training text in its wording "
+            "or in how often it repeats that text."
+        )
+    if evidence.train and (not evidence.test_is_fair or len(evidence.test) < len(real)):
+        lines.append(
+            "The generator has seen the training sentences, which favours one that memorises, in "
+            "every check but copying."
+        )
+    skipped = {f.check: None for s in subjects for f in s.findings if f.verdict == "skipped"}
+    if skipped:
+        lines.append(f"These checks could not run: {', '.join(skipped)}.")
+    lines.append(
+        "Every check is statistical and ignores case and spacing. None can tell whether a sentence "
+        "is true, safe or useful, a paraphrase does not count as a copy, and no person has rated "
+        "the samples."
+    )
+    return " ".join(lines)

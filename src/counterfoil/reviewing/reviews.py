@@ -1,0 +1,94 @@
+"""Review generated text: read it, run every check, and write the report."""
+
+import os
+from functools import partial
+from itertools import compress
+from pathlib import Path
+
+from counterfoil.corpus.reading import Source, read_corpus
+from counterfoil.errors import CounterfoilError
+from counterfoil.reviewing.checks.copying import clean
+from counterfoil.reviewing.checks.registry import CHECKS, LEVEL
+from counterfoil.reviewing.evidence import Evidence, Samples
+from counterfoil.reviewing.limitations import limitations
+from counterfoil.reviewing.report import DATA, PAGE, check_folder, write_report
+from counterfoil.reviewing.results import Assessment, Review
+from counterfoil.reviewing.scores import score_all
+from counterfoil.reviewing.subjects import Subject, read_subjects
+from counterfoil.reviewing.views import quality_plot, text_plots
+
+_SHOWN = 12  # Random samples on the page.
+
+
+def review(
+    *subjects: Subject | Source,
+    out: str | os.PathLike[str] | None = None,
+    train: Source | None = None,
+    test: Source | None = None,
+    seed: int = 0,
+    keep_clean: str | os.PathLike[str] | None = None,
+    text_column: str | int | None = None,
+    split_sentences: bool = False,
+    encoding: str | None = None,
+) -> Review:
+    """Check each subject against real text. A check that lacks what it needs is skipped.
+
+    `out` receives `index.html` and `review.json`. `keep_clean` receives the one subject's samples
+    without empty ones, duplicates and copies.
+    """
+    if sum(isinstance(source, str) and source == "-" for source in (*subjects, train, test)) > 1:
+        raise CounterfoilError("Standard input can be read only once. Name a file for the others.")
+    if keep_clean is not None and len(subjects) > 1:
+        raise CounterfoilError(
+            "--keep-clean writes one file, so review one set of samples with it."
+        )
+    if out is not None:
+        check_folder(Path(out))
+        if keep_clean and Path(keep_clean).resolve() in [
+            Path(out, n).resolve() for n in (PAGE, DATA)
+        ]:
+            raise CounterfoilError(f"The report goes to {keep_clean}. Choose another --keep-clean.")
+    read = partial(
+        read_corpus, text_column=text_column, split_sentences=split_sentences, encoding=encoding
+    )
+    named = read_subjects(subjects, partial(read, keep_blank=True))
+    sources = {"train": train, "test": test}
+    real = {role: read(source) for role, source in sources.items() if source is not None}
+    train_texts, test_texts = (real[role].texts if role in real else [] for role in sources)
+    evidence = Evidence(train_texts, test_texts, seed)
+    prepared = [evidence.prepare(subject) for subject in named]
+    kept = None if keep_clean is None else _write_clean(prepared[0], evidence, Path(keep_clean))
+
+    assessments = [_assess(samples, evidence) for samples in prepared]
+    scores = score_all(prepared, evidence)
+    plots = [] if isinstance(scores, str) else [quality_plot(scores)]
+    result = Review(
+        subjects=assessments,
+        scores=scores,
+        plots=plots + text_plots(prepared, evidence),
+        real_samples=evidence.real.texts[:_SHOWN],
+        limitations=limitations(assessments, evidence),
+        read={role: corpus.describe() for role, corpus in real.items()},
+        seed=seed,
+        kept=kept,
+    )
+    if out is not None:
+        write_report(result, Path(out))
+    return result
+
+
+def _assess(samples: Samples, evidence: Evidence) -> Assessment:
+    findings = [check.run(samples, evidence, LEVEL) for check in CHECKS]
+    name, size = samples.subject.name, len(samples.keys)
+    return Assessment(name, size, findings, samples.drawn.texts[:_SHOWN])
+
+
+def _write_clean(samples: Samples, evidence: Evidence, path: Path) -> int:
+    """Write the clean samples, one a line, and count them. Running twice is no mistake."""
+    texts = list(compress(samples.subject.samples, clean(samples, evidence)))
+    content = "".join(" ".join(text.splitlines()) + "\n" for text in texts).encode()
+    if path.is_file() and path.read_bytes() not in (b"", content):
+        raise CounterfoilError(f"{path} exists. Remove it, or choose another --keep-clean.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    return len(texts)

@@ -1,0 +1,80 @@
+"""The plots that need only text."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from counterfoil.metrics.words import Words
+from counterfoil.reviewing.evidence import Evidence, Samples
+from counterfoil.reviewing.plots import Plot, Series
+from counterfoil.reviewing.scores import REAL, Scoreboard
+
+Curve = tuple[NDArray[np.number], NDArray[np.number]]
+_POINTS = 50
+
+
+def text_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plot]:
+    """Lengths and vocabulary, of each subject and of real text."""
+    sides: list[tuple[str, int | None, Words]] = [
+        (samples.subject.name, place, samples.drawn.words) for place, samples in enumerate(subjects)
+    ]
+    if evidence.real:
+        sides.insert(0, (REAL, None, evidence.real.words))
+    longest = int(max(np.quantile(words.lengths, 0.99) for _, _, words in sides)) + 1
+    width = longest // _POINTS + 1
+    most_words = len(evidence.real.words.ids) or max(len(words.ids) for _, _, words in sides)
+
+    def lengths(words: Words) -> Curve:
+        counts, edges = np.histogram(words.lengths, np.arange(0, longest + 2 * width, width))
+        return edges[:-1], 100 * counts / len(words)
+
+    def vocabulary(words: Words) -> Curve:
+        read = np.linspace(0, min(len(words.ids), most_words), _POINTS).round()
+        return read, np.searchsorted(np.sort(np.unique(words.ids, return_index=True)[1]), read)
+
+    def series(curve: Callable[[Words], Curve]) -> list[Series]:
+        curves = [(name, curve(words), place) for name, place, words in sides]
+        return [Series(name, x.tolist(), y.tolist(), place) for name, (x, y), place in curves]
+
+    return [
+        Plot(
+            "Sentence lengths",
+            "Short sentences are easy to get right, so a generator that favours them scores better "
+            "than it writes.",
+            "Words in a sentence, with punctuation",
+            "Sentences (%)",
+            series(lengths),
+        ),
+        Plot(
+            "Vocabulary",
+            "Real text keeps bringing new words. A curve that flattens early has run out of them.",
+            "Words read",
+            "Different words",
+            series(vocabulary),
+        ),
+    ]
+
+
+def quality_plot(board: Scoreboard) -> Plot:
+    """BLEU against Self-BLEU. Copying lands on real text, so that cheat is left out."""
+    places = {row.name: n for n, row in enumerate(r for r in board.rows if r.role == "subject")}
+    series = [
+        Series(
+            row.name,
+            [row.scores["Self-BLEU-4"]],
+            [row.scores["BLEU-4"]],
+            places[row.name] if row.role == "subject" else None,
+            ["" if row.role == "subject" else row.name],
+        )
+        for row in board.rows
+        if row.role != "cheat" or "Self-BLEU-4" not in row.fools or "BLEU-4" not in row.fools
+    ]
+    return Plot(
+        "Quality against variety",
+        "The aim is the point of real text. Any generator can move up and to the right by playing "
+        "safe, so a higher BLEU alone proves nothing.",
+        "Self-BLEU-4 (higher: more repetitive)",
+        "BLEU-4 (higher: more familiar)",
+        series,
+    )
