@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def measure(
     file: Annotated[
         str,
-        Argument(metavar="[FILE]", help="Generated texts. Standard input if left out."),
+        Argument(metavar="FILE", help="Generated texts, or - for standard input."),
     ] = "-",
     references: Annotated[
         str | None, Option(metavar="FILE", help="Held-out real text, for BLEU.")

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from counterfoil.errors import CounterfoilError
-
-Floats = NDArray[np.float64]
+from counterfoil.metrics.bleu import Floats
 
 # The settings of Pillutla et al. (2021).
 _KEPT_VARIANCE = 0.9
@@ -72,7 +71,7 @@ def _quantise(rows: NDArray[np.float32], clusters: int, seed: int) -> NDArray[np
 
 
 def _frontier_area(p: Floats, q: Floats) -> float:
-    """The area under the divergence curve of two histograms (the paper's equation 1)."""
+    """The area under the divergence curve of two histograms."""
     from scipy.special import rel_entr
 
     weights = np.linspace(0, 1, 1001)[1:-1, None]

@@ -61,6 +61,9 @@ def measure(
         for role, source in sources.items()
         if source is not None
     }
+    for role, corpus in corpora.items():
+        if not len(corpus):
+            raise CounterfoilError(f"`{role}` holds no text. Give it at least one.")
     groups = to_words(*(corpus.texts for corpus in corpora.values()), protocol=protocol)
     words = dict(zip(corpora, groups, strict=True))
     settings = {

@@ -40,16 +40,12 @@ def count_ngrams(words: Words, highest_order: int) -> Iterator[NGrams]:
     places = np.arange(len(ids))  # Where each n-gram ends.
     grams = np.zeros(len(ids), np.int64)
     for _ in range(highest_order):
-        last_words = ids[places]
-        inside = last_words >= 0
-        keys = (grams * len(words.vocabulary) + last_words)[inside]
-        keys, places = _sort_pairs(keys, places[inside])
-        texts = text_at[places]
+        inside = ids[places] >= 0
+        grams, places = grams[inside], places[inside]
+        keys, places = _sort_pairs(grams * len(words.vocabulary) + ids[places], places)
         new_gram = _differs_from_previous(keys)
-        grams = np.cumsum(new_gram) - 1
-        entries = np.flatnonzero(new_gram | _differs_from_previous(texts))
-        counts = np.diff(entries, append=len(keys))
-        yield NGrams(keys[np.flatnonzero(new_gram)], grams[entries], texts[entries], counts)
+        keys, grams = keys[np.flatnonzero(new_gram)], np.cumsum(new_gram) - 1
+        yield NGrams(keys, *_count_runs(grams, text_at[places]))
         places += 1
 
 
@@ -70,6 +66,12 @@ def _sort_pairs(keys: Integers, places: Integers) -> tuple[Integers, Integers]:
     packed = keys << place_bits | places  # Sorting values is many times faster than `argsort`.
     packed.sort()
     return packed >> place_bits, packed & ((1 << place_bits) - 1)
+
+
+def _count_runs(grams: Integers, texts: Integers) -> tuple[Integers, Integers, Integers]:
+    """Each run of one n-gram in one text, and its length."""
+    starts = np.flatnonzero(_differs_from_previous(grams) | _differs_from_previous(texts))
+    return grams[starts], texts[starts], np.diff(starts, append=len(grams))
 
 
 def _differs_from_previous(values: Integers) -> NDArray[np.bool_]:
