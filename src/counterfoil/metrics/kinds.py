@@ -33,7 +33,7 @@ class Kinds:
         for kind in range(count):
             typical = terms[self.clusters.labels_ == kind].mean(axis=0) - terms.mean(axis=0)
             ids = self.known[np.argsort(-typical)[:3]]
-            self.names.append(", ".join(words.vocabulary[word] for word in ids))
+            self.names.append("/".join(words.vocabulary[word] for word in ids))
 
     def assign(self, words: Words) -> Integers:
         """Each text's kind."""

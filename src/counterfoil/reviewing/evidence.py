@@ -76,7 +76,7 @@ class Evidence:
         both = self.encode(self._draw(test, len(test), 1) + self._draw(train, len(train), 2))
         self.test, self.train = both[: len(test)], both[len(test) :]
         self.originals = Originals(self.train.words)
-        self.test_is_fair = not train or not (self._shifted() or self._repeats_unlike_train())
+        self.test_is_fair = not train or not (self.shifted or self._repeats_unlike_train())
         self.pool = (both if self.test_is_fair else self.train)[: COMPARED + _REFERENCE]
         size = min(COMPARED, (len(self.pool) + 1) // 2)
         self.real, self.reference = self.pool[:size], self.pool[size:]
@@ -118,7 +118,7 @@ class Evidence:
         """Why samples cannot be compared with `real` by way of `reference`, if they cannot."""
         if not self.pool:
             return "There is no real text to compare with. Give --train or --test."
-        if min(len(samples.drawn), len(self.reference)) < FEWEST:
+        if min(len(samples.drawn), np.count_nonzero(self.reference.words.lengths)) < FEWEST:
             return f"This needs at least {FEWEST} samples and {2 * FEWEST} real sentences."
         return None
 
@@ -138,7 +138,9 @@ class Evidence:
         """The share of training sentences that another one repeats: the leave-one-out rate."""
         return share(self.originals.exact(self.train.keys, "others") >= 0)
 
-    def _shifted(self) -> bool:
+    @cached_property
+    def shifted(self) -> bool:
+        """Whether test text is significantly unlike training text."""
         return bool(self.shift and share(self.shift.correct).chance_of_exceeding(CHANCE) < _UNLIKE)
 
     def _repeats_unlike_train(self) -> bool:

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-COLOURS = ("#2f7ed8", "#e07b1a", "#1fa187", "#c2529f", "#8a6fe0", "#a8952a", "#d9534f", "#3aa9c9")
-NEUTRAL = "#8b9099"  # Real text and cheats.
-_MARKERS = "osD^vP*X"
+_COLOURS = ("#2f7ed8", "#e07b1a", "#1fa187", "#c2529f", "#8a6fe0", "#a8952a", "#d9534f", "#3aa9c9")
+_NEUTRAL = "#8b9099"
+_MARKERS = {"■": "s", "◆": "D", "▲": "^", "▼": "v", "★": "*", "●": "o"}
 _INK = "#010203"  # Stands for the page's text colour, light or dark.
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
-    "font.size": 10,
+    "font.size": 10.5,
+    "axes.ymargin": 0.07,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -25,18 +26,31 @@ _STYLE: dict[Any, Any] = {
 
 @dataclass(frozen=True)
 class Series:
-    """A line, or with `labels` a marked point for each label, joined if there are several."""
+    """A line through points, or one point."""
 
     name: str
     x: Sequence[float]
     y: Sequence[float]
     place: int | None = None  # Chooses the colour and marker. None is for real text and cheats.
-    labels: Sequence[str] = ()  # Written beside the points. May be empty strings.
+    labels: Sequence[str] = ()  # Written beside the points.
 
     @property
     def colour(self) -> str:
         """The same for one subject in every plot."""
-        return NEUTRAL if self.place is None else COLOURS[self.place % len(COLOURS)]
+        return _NEUTRAL if self.place is None else _COLOURS[self.place % len(_COLOURS)]
+
+    @property
+    def symbol(self) -> str:
+        """The marker as a character, so that no series is known by its colour alone."""
+        return "●" if self.place is None else list(_MARKERS)[self.place % len(_MARKERS)]
+
+    def style(self) -> dict[str, Any]:
+        """Real text is a broad pale band or disc, which stays visible under whatever meets it."""
+        style = {"color": self.colour, "marker": _MARKERS[self.symbol], "markeredgewidth": 0}
+        long = len(self.x) > 12
+        if self.place is None and not self.labels:
+            return style | {"linewidth": 6, "markersize": 0 if long else 18, "alpha": 0.5}
+        return style | {"markersize": 5 if long else 7, "markevery": 6 if long else 1}
 
 
 @dataclass(frozen=True)
@@ -60,14 +74,7 @@ class Plot:
                 (0.145, 0.14, 0.83, 0.83), xlabel=self.x_label, ylabel=self.y_label
             )
             for series in self.series:
-                if series.labels:
-                    marker = _MARKERS[series.place % len(_MARKERS)] if series.place else "o"
-                    axes.plot(series.x, series.y, color=series.colour, marker=marker, markersize=7)
-                else:
-                    width, alpha = (5, 0.55) if series.place is None else (1.6, 1)
-                    axes.plot(series.x, series.y, color=series.colour, lw=width, alpha=alpha)
-            if any(series.labels for series in self.series):
-                axes.margins(0.12)
+                axes.plot(series.x, series.y, **series.style())
             middle = sum(axes.get_xlim()) / 2
             for series in self.series:
                 for label, x, y in zip(series.labels, series.x, series.y, strict=False):

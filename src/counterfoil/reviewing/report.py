@@ -5,9 +5,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from counterfoil.corpus.texts import counted
 from counterfoil.errors import CounterfoilError
 from counterfoil.reviewing.checks.registry import FALSE_ALARMS
-from counterfoil.reviewing.plots import COLOURS
 from counterfoil.reviewing.results import MADE_BY, Review
 from counterfoil.reviewing.scores import METRICS, TOLERANCE
 from counterfoil.reviewing.tables import tables
@@ -51,9 +51,9 @@ def render(review: Review) -> str:
     return environment.get_template("page.html").render(
         review=review,
         tables=tables(review),
+        counted=counted,
         made_by=MADE_BY,
         version=__version__,
-        colours=COLOURS,
         metrics=METRICS,
         tolerance=TOLERANCE,
         false_alarms=FALSE_ALARMS,

@@ -65,14 +65,14 @@ def quality_plot(board: Scoreboard) -> Plot:
             [row.scores["Self-BLEU-4"]],
             [row.scores["BLEU-4"]],
             places[row.name] if row.role == "subject" else None,
-            ["" if row.role == "subject" else row.name],
+            [row.name] if row.role == "cheat" else [],
         )
         for row in board.rows
         if row.role != "cheat" or "Self-BLEU-4" not in row.fools or "BLEU-4" not in row.fools
     ]
     return Plot(
         "Quality against variety",
-        "The aim is the point of real text. Any generator can move up and to the right by playing "
+        "The aim is the disc of real text. Any generator can move up and to the right by playing "
         "safe, so a higher BLEU alone proves nothing.",
         "Self-BLEU-4 (higher: more repetitive)",
         "BLEU-4 (higher: more familiar)",

@@ -10,9 +10,10 @@ from counterfoil.metrics.copies import Flags, Originals, hash_ngrams, is_repeat,
 from counterfoil.metrics.ngrams import Integers
 from counterfoil.reviewing.estimates import share
 from counterfoil.reviewing.evidence import COMPARED, FEWEST, Evidence, Samples, Sentences
-from counterfoil.reviewing.findings import FEW, Check, Example, Figure, Observation
+from counterfoil.reviewing.findings import Check, Example, Figure, Observation
 
 OPENING = 4  # Words.
+_FEWEST_REAL = 50  # Fewer would cut the samples down to too few to show anything.
 _REMEDY = "sample at a higher temperature, vary the prompts, or stop adversarial training sooner."
 
 
@@ -30,24 +31,22 @@ class Repetition(NamedTuple):
 # For each kind: its name, what it means, its effect size, and its ceiling without real text.
 _KINDS = (
     ("Duplicates", "repeat an earlier one word for word", 0.10, 0.3),
-    ("Near-duplicates", "share four fifths of their words with an earlier one", 0.15, 0.6),
-    ("Templates", "share most of their words with an earlier one", 0.25, 0.95),
-    ("Repeated openings", f"open with the same {OPENING} words as an earlier one", 0.25, 0.9),
+    ("Near-duplicates", "share four fifths of their words with an earlier one", 0.10, 0.6),
+    ("Templates", "share most of their words with an earlier one", 0.10, 0.95),
+    ("Repeated openings", f"open with the same {OPENING} words as an earlier one", 0.20, 0.9),
     ("Loops", "go round in a loop of their own words", 0.05, 0.2),
 )
 
 
-def observe(samples: Samples, evidence: Evidence) -> Observation:
+def observe(samples: Samples, evidence: Evidence) -> Observation | str:
     """Repetition grows with the number of sentences, so both sides have the same number."""
-    size = min(len(samples.drawn), COMPARED)
-    # A handful of real sentences would cut many samples down to too few to show anything.
-    compared = len(evidence.pool) >= max(min(size, FEW // 10), FEWEST)
-    size = min(size, len(evidence.pool)) if compared else size
-    drawn = samples.drawn[:size]
-    found = _repetition(drawn)
+    wanted = samples.drawn[:COMPARED]
+    if len(wanted) < FEWEST:
+        return f"This needs at least {FEWEST} samples."
+    compared = len(evidence.pool) >= min(len(wanted), _FEWEST_REAL)
+    drawn = wanted[: len(evidence.pool)] if compared else wanted
+    size, found = len(drawn), _repetition(drawn)
     real = evidence.once(_real_repetition, size) if compared else None
-    # A corpus too small to compare with may still show that repeating is what real text does.
-    limited = not compared and not is_repeat(evidence.pool.keys).any()
     figures = [
         Figure(
             name,
@@ -55,14 +54,18 @@ def observe(samples: Samples, evidence: Evidence) -> Observation:
             share(real[kind]) if real else None,
             f"{{value}} of the samples {meaning} (real text: {{real}}): {_REMEDY}",
             fails_at=fails_at,
-            ceiling=ceiling if limited and size >= FEWEST else inf,
+            ceiling=inf if real else ceiling,
         )
         for kind, (name, meaning, fails_at, ceiling) in enumerate(_KINDS)
     ]
-    if len(samples.keys) > size:
+    if real and size < len(wanted) and real.duplicates.mean() < 0.01:
+        # A small corpus that hardly repeats itself must not excuse what more samples show.
+        name, value = f"Duplicates among {len(wanted):,}", share(is_repeat(wanted.keys))
+        figures.append(Figure(name, value, meaning=figures[0].meaning, ceiling=0.5))
+    if len(samples.keys) > len(wanted):
         name = f"Duplicates among all {len(samples.keys):,}"
         figures.append(Figure(name, share(is_repeat(samples.keys))))
-    if compared:
+    if real:
         clear = "The samples repeat themselves no more than real text does."
         method = f"{counted(size, 'sample')} against {evidence.describe(size)}."
     else:
@@ -113,4 +116,4 @@ def _examples(samples: Samples, drawn: Sentences, found: Repetition) -> list[Exa
     ]
 
 
-CHECK = Check("collapse", "Do the samples repeat themselves?", "repeat themselves", observe)
+CHECK = Check("collapse", "Are the samples as varied as real text?", "repeat themselves", observe)

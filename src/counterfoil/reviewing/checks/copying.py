@@ -98,4 +98,4 @@ def _real_copies(evidence: Evidence) -> Copies:
     return _copies(evidence.train[:DRAWN], evidence, "others")
 
 
-CHECK = Check("copying", "Do they copy the training text?", "copy the training text", observe)
+CHECK = Check("copying", "Are they new, and not copied?", "copy the training text", observe)

@@ -49,10 +49,10 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
             cells = _suspects(seen, usual) if lacking else _suspects(usual, seen)
             name = f"{aspect.name} {'lacking' if lacking else 'overused'}"
             listed = [aspect.spell(cell) for cell in cells[:_LISTED]]
-            quoted = ", ".join(f"“{cell}”" for cell in listed[:3])
+            quoted = " and ".join(f"“{cell}”" for cell in listed[:2])
             figures.append(
                 Figure(
-                    f"{name}: their share of {aspect.whole}",
+                    f"{name} (share of {aspect.whole})",
                     _share_in(tested, cells),
                     _share_in(real, cells),
                     f"The samples {'are short of' if lacking else 'overuse'} some "
@@ -108,7 +108,7 @@ def _aspects(evidence: Evidence) -> list[Aspect]:
         return counted(low, "word") if low == high else f"{low} to {high} words"
 
     return [
-        Aspect("Kinds of sentence", "sentences", 0.2, count_kinds, kinds.names.__getitem__),
+        Aspect("Kinds of sentence", "sentences", 0.15, count_kinds, kinds.names.__getitem__),
         Aspect("Lengths", "sentences", 0.2, count_lengths, spell_band),
         Aspect("Words", "words", 0.1, word_counts, reference.vocabulary.__getitem__),
     ]

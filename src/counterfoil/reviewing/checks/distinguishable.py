@@ -53,7 +53,7 @@ def _real_accuracy(evidence: Evidence) -> Estimate:
 
 CHECK = Check(
     "distinguishable",
-    "Can a classifier tell them from real text?",
+    "Do they pass for real text?",
     "can be told from real text",
     observe,
 )

@@ -71,7 +71,7 @@ def observe(samples: Samples, evidence: Evidence) -> Observation:
     ]
     if evidence.train and evidence.test:
         figures += _split_figures(evidence)
-    if evidence.shift and not evidence.test_is_fair:
+    if evidence.shift and evidence.shifted:
         examples += [
             Example("Typical of the test text", " · ".join(evidence.shift.first_clues)),
             Example("Typical of the training text", " · ".join(evidence.shift.second_clues)),
