@@ -25,8 +25,7 @@ def verdicts(findings):
 
 
 def figure_verdict(finding, name):
-    (verdict,) = [verdict for figure, verdict in finding.figures if figure.name.startswith(name)]
-    return verdict
+    return next(verdict for figure, verdict in finding.figures if figure.name.startswith(name))
 
 
 def edited(texts, edit):
@@ -78,6 +77,14 @@ def test_copying_is_relative_to_how_real_text_repeats(write):
     findings = examine(repetitive(4), Evidence(splits.train.texts, splits.test.texts))
     assert findings["copying"].figures[0][0].value.value > 0.15
     assert set(verdicts(findings).values()) == {"pass"}
+
+
+def test_stock_phrases_do_not_hide_copies(write):
+    once = write(1600, "train")
+    evidence = Evidence(once + write(20, "stock phrases") * 20, [])
+    finding = examine(write(900, "fresh") + once[:100], evidence)["copying"]
+    assert figure_verdict(finding, "Exact copies") == "pass"
+    assert figure_verdict(finding, "Exact copies of one-off") == "fail"
 
 
 def test_repeating_a_corpus_of_one_line_is_copying():
@@ -134,9 +141,10 @@ def test_empty_samples_and_unknown_markers_are_counted(evidence, write):
     assert figure_verdict(finding, "Empty") == figure_verdict(finding, "Samples with") == "fail"
 
 
-def test_a_shift_is_reported_and_not_blamed_on_the_samples(write):
+@pytest.mark.parametrize("imitated", ["sea", "town"])
+def test_a_shift_is_reported_and_not_blamed_on_the_samples(write, imitated):
     train, test = write(2000, "train", ["sea"]), write(1000, "test", ["town"])
-    result = review(write(1000, "fresh", ["sea"]), train=train, test=test)
+    result = review(write(1000, "fresh", [imitated]), train=train, test=test)
     assert [finding.verdict for finding in result.subjects[0].findings] == ["warn"] + ["pass"] * 4
     assert result.subjects[0].verdict == "pass"
     assert "test and training texts differ" in result.cautions[0]

@@ -56,8 +56,17 @@ def tell_apart(first: Words, second: Words, order: WordOrder | None = None) -> T
         model.predict(features[~fitting]) == is_first[~fitting],
         [_spell(key, words) for key in keys[ranked[weights > 0][::-1][:_CLUES]]],
         [_spell(key, words) for key in keys[ranked[weights < 0][:_CLUES]]],
-        dict(zip(("length", *FEATURES), differences.tolist(), strict=False)),
+        dict(zip(("words in a sentence", *FEATURES), differences.tolist(), strict=False)),
     )
+
+
+def word_distance(first: Words, second: Words) -> float:
+    """The total variation distance between two sets' word frequencies, from 0 to 1."""
+    shares = [
+        np.bincount(side.ids, minlength=len(side.vocabulary)) / max(len(side.ids), 1)
+        for side in (first, second)
+    ]
+    return float(np.abs(shares[0] - shares[1]).sum() / 2)
 
 
 def _terms(words: Words, fitting: NDArray[np.bool_]) -> tuple[Integers, csr_array]:

@@ -11,7 +11,7 @@ FEATURES = (
     "familiar words",
     "familiar runs of three words",
     "words that go together",
-    "a pair of words that do not go together",
+    "words that do not go together",
     "neighbouring words the wrong way round",
 )
 _SMOOTHING = 0.5

@@ -1,6 +1,7 @@
 """The real text of a review, prepared once and shared by every subject and check."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from counterfoil.corpus.texts import counted
 from counterfoil.metrics.copies import Keys, Originals, is_repeat
-from counterfoil.metrics.telling_apart import Telling, tell_apart
+from counterfoil.metrics.telling_apart import Telling, tell_apart, word_distance
 from counterfoil.metrics.words import Words, to_words
 from counterfoil.reviewing.estimates import CHANCE, Estimate, share
 from counterfoil.reviewing.subjects import Subject
@@ -64,22 +65,32 @@ class Samples:
 class Evidence:
     """Training and test text, either of which may be empty, each in a seeded random order.
 
-    Samples are compared with `real`. Whatever must be learned first (kinds of sentence, word
-    order) is learned from `reference`, which shares no line with `real`.
+    Samples are compared with `real`: test text where that is fair, topped up with training text.
+    Whatever must be learned first (kinds of sentence, word order) is learned from `reference`,
+    the rest of the `pool`.
     """
 
     def __init__(self, train: Sequence[str], test: Sequence[str], seed: int = 0) -> None:
         self.seed = seed
         self._vocabulary: list[str] = []
         self._ids: dict[str, int] = {}
-        self._results: dict[Hashable, Any] = {}
         both = self.encode(self._draw(test, len(test), 1) + self._draw(train, len(train), 2))
         self.test, self.train = both[: len(test)], both[len(test) :]
         self.originals = Originals(self.train.words)
-        self.test_is_fair = not train or not (self.shifted or self._repeats_unlike_train())
-        self.pool = (both if self.test_is_fair else self.train)[: COMPARED + _REFERENCE]
-        size = min(COMPARED, (len(self.pool) + 1) // 2)
-        self.real, self.reference = self.pool[:size], self.pool[size:]
+        if train and (self.shifted or self._repeats_unlike_train()):
+            self._compare_with(self.train, held_out=0)
+        else:
+            self._compare_with(both, held_out=len(test))
+
+    def facing(self, *subjects: Samples) -> "Evidence":
+        """Where test and training text differ, the evidence of the one that the samples imitate."""
+        if not self.shifted:
+            return self
+        size = min(len(self.test), len(self.train), COMPARED)
+        test, train = self.test[:size].words, self.train[:size].words
+        drawn = [samples.drawn.words for samples in subjects]
+        like_test = all(word_distance(one, test) < word_distance(one, train) for one in drawn)
+        return self._test_alone if like_test else self
 
     def prepare(self, subject: Subject) -> Samples:
         """Tokenise a subject, keeping only a hash of each sample beyond those drawn."""
@@ -110,7 +121,7 @@ class Evidence:
 
     def describe(self, size: int) -> str:
         """Where the first `size` sentences of `pool`, and so of `real`, come from."""
-        held_out = min(size, len(self.test)) if self.test_is_fair else 0
+        held_out = min(size, self.held_out)
         parts = {"test sentence": held_out, "training sentence": size - held_out}
         return " and ".join(counted(count, noun) for noun, count in parts.items() if count)
 
@@ -118,7 +129,7 @@ class Evidence:
         """Why samples cannot be compared with `real` by way of `reference`, if they cannot."""
         if not self.pool:
             return "There is no real text to compare with. Give --train or --test."
-        if min(len(samples.drawn), np.count_nonzero(self.reference.words.lengths)) < FEWEST:
+        if min(len(samples.drawn), int(np.sum(self.reference.words.lengths > 0))) < FEWEST:
             return f"This needs at least {FEWEST} samples and {2 * FEWEST} real sentences."
         return None
 
@@ -142,6 +153,19 @@ class Evidence:
     def shifted(self) -> bool:
         """Whether test text is significantly unlike training text."""
         return bool(self.shift and share(self.shift.correct).chance_of_exceeding(CHANCE) < _UNLIKE)
+
+    @cached_property
+    def _test_alone(self) -> "Evidence":
+        other = copy(self)
+        other._compare_with(self.test, held_out=len(self.test))
+        return other
+
+    def _compare_with(self, pool: Sentences, held_out: int) -> None:
+        """Take real text from this pool, whose first `held_out` sentences are test text."""
+        self.pool, self.held_out = pool[: COMPARED + _REFERENCE], held_out
+        size = min(COMPARED, (len(pool) + 1) // 2)
+        self.real, self.reference = self.pool[:size], self.pool[size:]
+        self._results: dict[Hashable, Any] = {}
 
     def _repeats_unlike_train(self) -> bool:
         """Whether test text leaks, or was rid of the repeats that a faithful generator writes."""

@@ -67,6 +67,11 @@ class Example:
     beside_label: str | None = None
     beside: str | None = None
 
+    @classmethod
+    def listing(cls, label: str, items: Iterable[str]) -> "Example":
+        """Words or phrases, quoted because some are punctuation."""
+        return cls(label, "  ".join(f"“{item}”" for item in items))
+
 
 @dataclass(frozen=True)
 class Observation:
@@ -103,7 +108,7 @@ class Check:
 
     def run(self, samples: Samples, evidence: Evidence, level: float) -> Finding:
         """Observe and judge. The tested figures share `level` equally (Bonferroni's correction)."""
-        seen = self.observe(samples, evidence)
+        seen = self.observe(samples, evidence.facing(samples))
         if isinstance(seen, str):
             return Finding(self.name, self.question, "skipped", seen)
         level /= sum(bool(figure.meaning) for figure in seen.figures)

@@ -28,12 +28,12 @@ def limitations(subjects: Sequence[Assessment], evidence: Evidence) -> str:
             f"on average and {len(np.unique(real.words.ids)):,} different words in all"
             + (", so nothing follows about longer text." if length < _SHORT else ".")
         )
-    if evidence.test and not evidence.test_is_fair:
+    if evidence.test and not evidence.held_out:
         lines.append(
-            "The test text was not used, because it differs from the training text in its wording "
-            "or in how often it repeats that text."
+            "Training text stood in for the test text, which differs from it in wording or in how "
+            "often it repeats it, except where a finding says otherwise."
         )
-    if evidence.train and (not evidence.test_is_fair or len(evidence.test) < len(real)):
+    if evidence.held_out < len(real):
         lines.append(
             "The generator has seen the training sentences, which favours one that memorises, in "
             "every check but copying."

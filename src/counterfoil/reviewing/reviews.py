@@ -60,6 +60,7 @@ def review(
     kept = None if keep_clean is None else _write_clean(prepared[0], evidence, Path(keep_clean))
 
     assessments = [_assess(samples, evidence) for samples in prepared]
+    evidence = evidence.facing(*prepared)
     scores = score_all(prepared, evidence)
     plots = [] if isinstance(scores, str) else [quality_plot(scores)]
     result = Review(

@@ -8,6 +8,7 @@ import numpy as np
 
 from counterfoil.metrics.bleu import bleu, self_bleu
 from counterfoil.metrics.ngrams import distinct_shares
+from counterfoil.metrics.telling_apart import word_distance
 from counterfoil.metrics.words import Words
 from counterfoil.reviewing.evidence import Evidence, Samples
 
@@ -57,7 +58,7 @@ def score_all(subjects: Sequence[Samples], evidence: Evidence) -> Scoreboard | s
             bleu(words, references)[4].mean(),
             self_bleu(words)[4].mean(),
             distinct_shares(words, 2)[2] or 0,
-            np.abs(_frequencies(words) - _frequencies(references)).sum() / 2,
+            word_distance(words, references),
         ]
         if evidence.train:
             values.append(np.mean(evidence.originals.exact(words.sentence_keys()) >= 0))
@@ -88,7 +89,3 @@ def _cheats(real: Words, references: Words, evidence: Evidence) -> dict[str, Wor
     shuffled = real.ids[np.argsort(np.repeat(np.arange(size), real.lengths) + noise)]
     cheats["Shuffle words"] = Words(shuffled, real.offsets, real.vocabulary)
     return cheats
-
-
-def _frequencies(words: Words) -> np.typing.NDArray[np.float64]:
-    return np.bincount(words.ids, minlength=len(words.vocabulary)) / max(len(words.ids), 1)

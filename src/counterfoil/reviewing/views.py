@@ -72,8 +72,8 @@ def quality_plot(board: Scoreboard) -> Plot:
     ]
     return Plot(
         "Quality against variety",
-        "The aim is the disc of real text. Any generator can move up and to the right by playing "
-        "safe, so a higher BLEU alone proves nothing.",
+        "The aim is the grey disc, real text. Any generator can move up and to the right by "
+        "playing safe, so a higher BLEU alone proves nothing.",
         "Self-BLEU-4 (higher: more repetitive)",
         "BLEU-4 (higher: more familiar)",
         series,

@@ -26,6 +26,10 @@ class Copies(NamedTuple):
     near: Integers  # Leaves out exact copies.
     spans: Integers  # Likewise.
 
+    def any(self) -> Flags:
+        """Which sentences are a copy of any kind."""
+        return (self.exact >= 0) | (self.near >= 0) | (self.spans >= 0)
+
 
 def observe(samples: Samples, evidence: Evidence) -> Observation | str:
     """Samples against all training text, beside each training sentence against all the others."""
@@ -33,15 +37,25 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
         return "There is no training text to look for copies of. Give --train."
     drawn = samples.drawn
     found, real = _copies(drawn, evidence, "all"), evidence.once(_real_copies)
+    sources, occurrences = evidence.originals.exact(samples.keys), evidence.once(_occurrences)
     figures = [
         Figure(
             "Exact copies",
-            share(evidence.originals.exact(samples.keys) >= 0),
+            share(sources >= 0),
             evidence.twins,
             "{value} of the samples are training sentences, word for word (training sentences "
             f"that have a twin: {{real}}): {_REMEDY}",
             fails_at=0.05,
             ceiling=0.9,  # However repetitive the corpus, such a generator adds nothing to it.
+        ),
+        # Stock phrases swell the rate of twins, and could hide copies of anything else.
+        Figure(
+            "Exact copies of one-off sentences",
+            share((sources >= 0) & (occurrences[sources] == 1)),
+            share(occurrences == 2),  # Hold out one of a pair, and the other occurs once.
+            "{value} of the samples copy a sentence that occurs only once in the training text "
+            f"(real text: {{real}}): {_REMEDY}",
+            fails_at=0.05,
         ),
         Figure(
             "Near copies",
@@ -59,18 +73,28 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
             f"sentence (real text: {{real}}): {_REMEDY}",
             fails_at=0.05,
         ),
+        Figure(
+            "Copies of any kind",
+            share(found.any()),
+            share(real.any()),
+            "{value} of the samples copy a training sentence exactly, nearly or in part (real "
+            f"text: {{real}}): {_REMEDY}",
+            fails_at=0.05,
+        ),
     ]
     shown = found._replace(spans=np.where(found.near < 0, found.spans, -1))
     examples = [
-        Example(label, drawn.texts[row], "Training text", evidence.train.texts[sources[row]])
-        for label, sources in zip(("An exact copy", "A near copy", "A span"), shown, strict=True)
-        for row in np.flatnonzero(sources >= 0)[:2]
+        Example(label, drawn.texts[row], "Training text", evidence.train.texts[rows[row]])
+        for label, rows in zip(("An exact copy", "A near copy", "A span"), shown, strict=True)
+        for row in np.flatnonzero(rows >= 0)[:2]
     ]
     method = (
-        f"Exact copies among all {counted(len(samples.keys), 'sample')}, and the rest among "
-        f"{len(drawn):,}, against {counted(len(evidence.train), 'training sentence')}. Real text "
-        "is each training sentence, held out against all the others."
+        f"{counted(len(drawn), 'sample')} against "
+        f"{counted(len(evidence.train), 'training sentence')}. Real text is each training "
+        "sentence, held out against all the others."
     )
+    if len(sources) > len(drawn):
+        method += f" Exact copies are counted among all {len(sources):,} samples."
     clear = "The samples copy training text no more than real text repeats itself."
     return Observation(figures, clear, method, examples)
 
@@ -78,7 +102,7 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
 def clean(samples: Samples, evidence: Evidence) -> Flags:
     """Which of all the samples are neither empty, nor a duplicate, nor any kind of copy."""
     original = [
-        (np.max(_copies(batch, evidence, "all"), axis=0) < 0) & (batch.words.lengths > 0)
+        ~_copies(batch, evidence, "all").any() & (batch.words.lengths > 0)
         for batch in evidence.batches(samples.subject.samples)
     ]
     kept: Flags = np.concatenate(original) & ~is_repeat(samples.keys)
@@ -92,6 +116,12 @@ def _copies(sentences: Sentences, evidence: Evidence, among: Among) -> Copies:
     near = (exact < 0) & (nearest.overlaps >= NEAR) & (words.lengths >= SHORTEST_NEAR)
     spans = np.where(exact < 0, originals.spans(words, among), -1)
     return Copies(exact, np.where(near, nearest.rows, -1), spans)
+
+
+def _occurrences(evidence: Evidence) -> Integers:
+    """How many times the training text holds each of its sentences."""
+    _, inverse, counts = np.unique(evidence.train.keys, return_inverse=True, return_counts=True)
+    return counts[inverse]
 
 
 def _real_copies(evidence: Evidence) -> Copies:

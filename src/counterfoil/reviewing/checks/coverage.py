@@ -64,7 +64,7 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
                 )
             )
             if listed:
-                examples.append(Example(name, " · ".join(listed)))
+                examples.append(Example.listing(name, listed))
     method = (
         f"{counted(len(naming), 'sample')} chose what to count, and {len(testing):,} others were "
         f"compared with {evidence.describe(len(evidence.real))}. A kind is a cluster of real "

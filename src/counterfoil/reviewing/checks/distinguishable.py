@@ -25,12 +25,11 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
         expected=CHANCE,
     )
     traits = sorted(telling.traits.items(), key=lambda trait: -abs(trait[1]))
-    clues = {
-        "Points to a sample": telling.first_clues,
-        "Points to real text": telling.second_clues,
-        "Samples have more of": [name for name, gap in traits if gap > _NOTABLE],
-        "Samples have less of": [name for name, gap in traits if gap < -_NOTABLE],
-    }
+    clues = {"Points to a sample": telling.first_clues, "Points to real text": telling.second_clues}
+    examples = [Example.listing(label, found) for label, found in clues.items() if found]
+    for label, sign in (("The samples have more", 1), ("The samples have fewer", -1)):
+        if names := [name for name, gap in traits if sign * gap > _NOTABLE]:
+            examples.append(Example(label, "; ".join(names)))
     size = min(len(samples.drawn), len(evidence.real))
     return Observation(
         [figure],
@@ -38,7 +37,7 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
         f"Logistic regression on words, word pairs, length and word order, fitted to half of "
         f"{counted(size, 'sample')} and {evidence.describe(size)}, and tested on the other half. "
         "The figure for real text sets one part of it against another.",
-        [Example(label, " · ".join(found)) for label, found in clues.items() if found],
+        examples,
     )
 
 

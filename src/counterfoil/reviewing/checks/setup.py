@@ -73,8 +73,8 @@ def observe(samples: Samples, evidence: Evidence) -> Observation:
         figures += _split_figures(evidence)
     if evidence.shift and evidence.shifted:
         examples += [
-            Example("Typical of the test text", " · ".join(evidence.shift.first_clues)),
-            Example("Typical of the training text", " · ".join(evidence.shift.second_clues)),
+            Example.listing("Typical of the test text", evidence.shift.first_clues),
+            Example.listing("Typical of the training text", evidence.shift.second_clues),
         ]
     sample_count = counted(len(drawn), "sample")
     if not real:
@@ -91,8 +91,6 @@ def observe(samples: Samples, evidence: Evidence) -> Observation:
 def _split_figures(evidence: Evidence) -> list[Figure]:
     """Faults of the real text. They can warn, and never fail the samples."""
     blameless = "That is no fault of the samples"
-    if not evidence.test_is_fair:
-        blameless += ", which are compared with training text instead"
     figures = [
         Figure(
             "Test sentences that are also training sentences",
@@ -109,7 +107,8 @@ def _split_figures(evidence: Evidence) -> list[Figure]:
                 "Accuracy at telling test from training text",
                 share(evidence.shift.correct),
                 meaning="The test and training texts differ: a classifier tells them apart {value} "
-                f"of the time. {blameless}: for a fair test set, split one corpus at random.",
+                f"of the time. {blameless}, which are compared with the one that they resemble "
+                "more: for a fair test set, split one corpus at random.",
                 expected=CHANCE,
                 about_samples=False,
             )
