@@ -1,5 +1,6 @@
 """Choosing a table's text and label columns."""
 
+import re
 from collections.abc import Sequence
 
 from counterfoil.corpus.cells import LABEL_NAMES, TEXT_NAMES, Column, Table, is_nested, spell
@@ -47,6 +48,12 @@ def read_table(
     return Corpus(columns.read(text), values, (described,))
 
 
+def _holds_classes(column: Column) -> bool:
+    """Whether it is a few repeated values that are not measurements, as fractions would be."""
+    fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", value) for value in column.sample)
+    return column.holds_categories and not fractions
+
+
 class _Columns:
     """The columns of a table, numbered from 0."""
 
@@ -59,11 +66,11 @@ class _Columns:
         return self.names[index] or str(index + 1)
 
     def read(self, index: int) -> list[str]:
-        """A column's cells as text."""
+        """A column's cells as text. Strings stay as they are, unless blank."""
         cells = self.columns[index].cells
         if set(map(type, cells)) != {str} and any(map(is_nested, cells)):
             raise self._error(f"column {self.title(index)} holds lists or objects. Choose another")
-        return list(map(spell, cells))
+        return [cell if isinstance(cell, str) and cell.strip() else spell(cell) for cell in cells]
 
     def find(self, choice: str, option: str) -> int:
         """The column of this name, or else of this number."""
@@ -101,7 +108,7 @@ class _Columns:
         if any(self.names):
             found = [i for i in others if self.keys[i] in LABEL_NAMES]
         else:
-            found = [i for i in others if len(others) == 1 and self.columns[i].holds_categories]
+            found = [i for i in others if len(others) == 1 and _holds_classes(self.columns[i])]
         if len(found) != 1 or len(set(map(str, self.columns[found[0]].cells))) > MOST["labels"]:
             return []
         return found
@@ -111,5 +118,5 @@ class _Columns:
         lines = [f"{problem}. The columns are:"]
         for index, column in enumerate(self.columns[:50]):
             example = next(iter(column.sample), "")[:50]
-            lines.append(f"  {index + 1} {self.names[index]}: {example!r}".replace(" :", ":", 1))
+            lines.append(f"  {index + 1}  {self.names[index] or '(no name)'}: {example!r}")
         return CounterfoilError("\n".join(lines))

@@ -13,7 +13,7 @@ from counterfoil.errors import CounterfoilError
 _QUOTED_CELL = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+)"(?![^\t\n])')
 
 
-def read_delimited(text: str, usual_separator: str) -> list[list[str]]:
+def read_delimited(text: str, usual_separator: str) -> list[tuple[str, ...]]:
     """The rows of a table. A quote that does not close is an error in CSV and text in TSV."""
     csv.field_size_limit(MOST["bytes"])  # A cell may be a whole document, to be cut later.
     if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
@@ -23,11 +23,14 @@ def read_delimited(text: str, usual_separator: str) -> list[list[str]]:
     check_limit(text.count(separator), "cells", "the table")
     lines = text.removesuffix("\n").split("\n") if separator == "\t" else []
     if lines and not _is_quoted(text, lines):
-        return [line.split("\t") for line in lines]
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    rows: list[list[str]] = []
+        return [tuple(line.split("\t")) for line in lines]
+    spaced = separator != "\t"  # People type a space after a comma.
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=spaced, strict=True
+    )
+    rows: list[tuple[str, ...]] = []
     try:
-        rows.extend(reader)
+        rows.extend(map(tuple, reader))  # The garbage collector revisits lists, but not tuples.
     except csv.Error as error:
         line = 1 + len(rows) + sum(cell.count("\n") for row in rows for cell in row)
         raise CounterfoilError(
@@ -42,20 +45,20 @@ def _separator(text: str, usual: str) -> str:
     """The suffix's own separator, unless another makes a clearly more regular table."""
     lines = [line + "\n" for line in text[:200_000].split("\n")[:1000] if line.strip()]
 
-    def regularity(separator: str) -> float:
-        """The share of rows, from the table's first on, that have its usual width."""
+    def regularity(separator: str) -> tuple[float, int]:
+        """The share, from the table's first row on, and the count of rows of its usual width."""
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         widths = [len(row) for row in rows]
         width, count = max(Counter(widths).items(), key=lambda item: item[::-1], default=(1, 0))
-        return count / (len(widths) - widths.index(width)) if width > 1 else 0
+        return (count / (len(widths) - widths.index(width)), count) if width > 1 else (0, 0)
 
-    if usual == "\t" and "\t" in text:
+    if usual == "\t" and ("\t" in text or not re.search(r"[,;]\S", text)):
         return usual
     best = max("\t;,", key=regularity)  # Of equals, the one least likely to be part of a text.
-    if regularity(best) >= 0.8:
+    if regularity(best)[0] >= 0.8:
         return best
     # Under a lone heading, commas belong to the text.
-    return "\t" if lines and fold(lines[0]).strip('"') in TEXT_NAMES else usual
+    return "\t" if any(fold(line).strip('"') in TEXT_NAMES for line in lines[:2]) else usual
 
 
 def _is_quoted(text: str, lines: list[str]) -> bool:
@@ -67,6 +70,8 @@ def _is_quoted(text: str, lines: list[str]) -> bool:
     filled = [line for line in lines if line.strip()]
     if breaks and "\t" in text and len({line.count("\t") for line in filled}) == 1:
         return False  # Every line is a whole row, so two stray marks have paired up.
-    # A writer quotes every row, or only cells that need it (for Excel, those with commas too).
-    needed = all(not cell or re.search('["\t\n,;]', cell) for cell in cells)
+    # A writer quotes every row, or only the cells that need it. Excel adds all that hold a comma.
+    like_excel = text.count(",") == sum(cell.count(",") for cell in cells)
+    special = re.compile('["\t\n,]' if like_excel else '["\t\n]')
+    needed = all(not cell or special.search(cell) for cell in cells)
     return needed or len(cells) >= len(filled) - breaks - 1

@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any
 
 from counterfoil.corpus.cells import TEXT_NAMES, Table, is_nested, spell
@@ -120,6 +120,9 @@ def _parquet(data: bytes) -> Table:
         check_limit(size, "bytes", "the decompressed file")
         check_limit(about.num_rows, "lines", "the table")
         check_limit(about.num_rows * about.num_columns, "cells", "the table")
+        # A value that repeats is stored once, so the stated size can be far too small.
+        for size in accumulate(batch.nbytes for batch in file.iter_batches(1024)):
+            check_limit(size, "bytes", "the decompressed file")
         table = file.read()
         columns = [
             [()] * len(column) if pyarrow.types.is_nested(column.type) else column.to_pylist()
@@ -139,7 +142,9 @@ def _workbook(data: bytes) -> Table:
             size = sum(member.file_size for member in archive.infolist())
         check_limit(size, "bytes", "the decompressed file")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        ]
     except (zipfile.BadZipFile, CalamineError) as error:
         raise CounterfoilError(f"not a readable workbook ({error}). Save it again.") from None
     filled = [sheet.to_python(skip_empty_area=False) for sheet in sheets if sheet.height]

@@ -54,8 +54,10 @@ def _header_position(rows: Sequence[Row], wanted: Collection[str], numbered: boo
             return position
         if not widest and names and names == list(map(str, range(len(names)))):
             return position  # How pandas heads columns that have no names.
-        # A title is narrower than its table, or else the header is unmistakable.
-        if len(names) > widest or len(_USUAL_NAMES.intersection(names)) + after_gap >= 2:
+        # What is above may be a title if it is narrower, or is one line set apart, or if this
+        # row is unmistakable.
+        usual = len(_USUAL_NAMES.intersection(names))
+        if len(names) > widest or usual >= 2 or (names and after_gap and (usual or position == 2)):
             below = [other for other in rows[position + 1 : position + 5000] if other != row]
             votes = (_vote(spell(cell), Column(below, index)) for index, cell in enumerate(row))
             evidence[position] = sum(votes)
@@ -65,6 +67,7 @@ def _header_position(rows: Sequence[Row], wanted: Collection[str], numbered: boo
         return best
     if evidence[best] < 0 or numbered:
         return None
+    best = max(position for position, votes in evidence.items() if votes == 0)
     cells = ", ".join(repr(spell(cell)[:40]) for cell in rows[best][:10])
     raise CounterfoilError(
         f"cannot tell whether row {best + 1} ({cells}) is a header. If it is, give --text-column "

@@ -58,7 +58,13 @@ def read_corpus(
         encoding=encoding,
         keep_blank=keep_blank,
     )
-    return _join([part for source in sources for part in reader.read(source)])
+    corpus = _join([part for source in sources for part in reader.read(source)])
+    if set(map(fold, reader.label_columns)) - {NO_LABELS} and not corpus.labels:
+        raise CounterfoilError(
+            "--label-column needs a table, and this corpus has no columns. "
+            "Leave it out, or label whole files as LABEL=FILE."
+        )
+    return corpus
 
 
 @dataclass(frozen=True)
@@ -123,15 +129,33 @@ class _Reader:
         name = "standard input" if path == STANDARD_INPUT else str(path)
         origin = Origin(name, FORMATS.get(suffix_of(path), PLAIN))
         with _blaming(name):
-            return self._corpus(parse(read_bytes(path), origin.format, self.encoding), origin)
+            data = read_bytes(path)
+            content = parse(data, origin.format, self.encoding)
+            if origin.format == PLAIN and isinstance(content, list) and self._has_columns(content):
+                if suffix_of(path) == ".txt":
+                    raise CounterfoilError(
+                        "a .txt file is one text a line. To choose columns, name it .csv or .tsv."
+                    )
+                origin = replace(origin, format="TSV" if "\t" in content[0] else "CSV")
+                content = parse(data, origin.format, self.encoding)
+            return self._corpus(content, origin)
+
+    def _has_columns(self, lines: list[str]) -> bool:
+        """Whether lines hold the columns asked for, which may be meant for another source."""
+        asked = {fold(c) for c in (self.text_column, *self.label_columns) if c} - {NO_LABELS}
+        if not asked or not lines:
+            return False
+        cells = {fold(cell).strip('"') for cell in re.split("[,;\t]", lines[0])}
+        tabbed = any(lines) and all("\t" in line for line in lines if line)
+        return tabbed or any(not choice.isdecimal() and choice in cells for choice in asked)
 
     def _corpus(self, content: Content, origin: Origin) -> Corpus:
         """Choose the texts, tidy their ends and accents, and drop or cut as asked."""
         if isinstance(content, Table):
             corpus = read_table(content, origin, self.text_column, self.label_columns)
         else:
-            corpus = Corpus(content, sources=(replace(origin, notes=self._unused(content)),))
-        texts = [unicodedata.normalize("NFC", text.strip()) for text in corpus.texts]
+            corpus = Corpus(list(map(str.strip, content)), sources=(origin,))
+        texts = [unicodedata.normalize("NFC", text) for text in corpus.texts]
         corpus = replace(corpus, texts=texts)
         blank = 0 if self.keep_blank else texts.count("")
         if blank:
@@ -145,13 +169,6 @@ class _Reader:
             corpus = replace(corpus, texts=list(chain.from_iterable(pieces)))
         _check(corpus)
         return _recorded(corpus, {"blank text": blank}, rows=rows, texts=len(corpus))
-
-    def _unused(self, texts: list[str]) -> tuple[str, ...]:
-        """A note for a source without columns that was perhaps meant to have them."""
-        asked = self.text_column or set(self.label_columns) - {NO_LABELS}
-        if asked or (texts and all("\t" in text for text in texts)):
-            return ("read whole lines, as it has no columns (a table is named .csv or .tsv)",)
-        return ()
 
 
 def _in_memory(source: Any) -> Content:

@@ -19,9 +19,11 @@ ERAS = {1790: "early", 1861: "industrial", 1913: "world-wars", 1946: "cold-war",
 _ASIDE = re.compile(r"\s*—?\[[^\]]*\]—?")
 # A bullet or an item's number, or the name of whoever speaks next.
 _MARKER = re.compile(r"^(?:[•*—-]+|\(?\w{1,2}\)|\d{1,2}\.(?!\d)|The President\.)\s*")
-_OTHER_SPEAKER = re.compile(r"(?:Audience [Mm]embers?|Rep\.(?: [A-Z][\w.]+)+|Speaker [A-Z]\w+)\. ")
+_OTHER_SPEAKER = re.compile(
+    r"Audience [Mm]embers?\.|^(?:Rep\.|Representative|Speaker)(?: [A-Z][\w.]*)+\. "
+)
 _WHOLE_SENTENCE = re.compile(r"""["']?[A-Z].* .*[.?!]["']?""")
-_TABLE_OR_NOTE = re.compile(r"\.{4}|[\[\]|_*•]")
+_DEBRIS = re.compile(r"\.{4}|[\[\]|_*•#<=ÔÕ]")  # Of tables, notes and bad transcription.
 _HEADING_OR_DATE = re.compile(r"(?:(?:[A-Z0-9]\S*|of|and|the|for|in|to|on)(?: |$))+")
 
 
@@ -46,12 +48,13 @@ def read_sotu() -> Table:
 
 def _spoken(paragraph: str) -> str:
     """The president's own words in a paragraph."""
+    if _OTHER_SPEAKER.search(paragraph):
+        return ""
     if "[" in paragraph:
         paragraph = re.sub(r" +(?=[ .,;?!])", "", _ASIDE.sub(" ", paragraph))
-    return "" if _OTHER_SPEAKER.match(paragraph) else _MARKER.sub("", paragraph.strip())
+    return _MARKER.sub("", paragraph.strip())
 
 
 def _is_whole(sentence: str) -> bool:
-    return bool(_WHOLE_SENTENCE.fullmatch(sentence)) and not (
-        _HEADING_OR_DATE.fullmatch(sentence) or _TABLE_OR_NOTE.search(sentence)
-    )
+    heading = sentence.isupper() or _HEADING_OR_DATE.fullmatch(sentence)
+    return bool(_WHOLE_SENTENCE.fullmatch(sentence) and not (heading or _DEBRIS.search(sentence)))
