@@ -96,7 +96,14 @@ def test_each_cheat_fools_some_metrics_and_not_all(write):
 
 @pytest.mark.parametrize("samples", [[""], ["one"], [""] * 10, ["a", "b", ""] * 4, ["a b c"] * 9])
 @pytest.mark.parametrize(
-    "real", [["x"], ["a b c"] * 8, list("abcdefgh"), ["\u200b"] * 9, [f"a {n}" for n in range(50)]]
+    "real",
+    [
+        ["x"],
+        ["a b c"] * 16,
+        list("abcdefghijklmnop"),
+        ["\u200b"] * 16,
+        [f"a {n}" for n in range(50)],
+    ],
 )
 def test_scraps_of_text_are_reviewed(samples, real):
     for sides in ({"train": real}, {"train": real, "test": real}):

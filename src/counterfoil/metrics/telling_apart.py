@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler, normalize
 
 from counterfoil.metrics.copies import with_ends
@@ -27,7 +28,7 @@ class Telling:
 
 
 def tell_apart(first: Words, second: Words, order: WordOrder | None = None) -> Telling:
-    """Fit on half of each side and test on the rest. Both are shuffled and hold two texts or more.
+    """Fit on half of each side and test on the rest. Each is shuffled, of four texts or more.
 
     The larger side is cut to the smaller's size, so that chance is one half. `order` must be
     counted on text that neither side was drawn from.
@@ -46,8 +47,10 @@ def tell_apart(first: Words, second: Words, order: WordOrder | None = None) -> T
         traits = np.hstack([traits, order.features(words)])
     traits = StandardScaler().fit(traits[fitting]).transform(traits)
     features = hstack([terms, csr_array(traits)], format="csr")
-    model = LogisticRegression(C=0.5, solver="liblinear", random_state=0)
-    model.fit(features[fitting], is_first[fitting])
+    # Thousands of words can drown a faint sign in the word order, so the fitting half sets C.
+    model = LogisticRegression(solver="liblinear", random_state=0)
+    search = GridSearchCV(model, {"C": [0.03, 0.3, 3]}, scoring="neg_log_loss", cv=2)
+    model = search.fit(features[fitting], is_first[fitting]).best_estimator_
 
     ranked = np.argsort(model.coef_[0, : len(keys)])
     weights = model.coef_[0, ranked]

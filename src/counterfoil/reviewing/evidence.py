@@ -18,7 +18,7 @@ from counterfoil.reviewing.subjects import Subject
 
 COMPARED = 5_000  # Sentences a side: enough to measure a share to about one point.
 DRAWN = 10_000  # Samples that are looked at closely.
-FEWEST = 4  # Sentences a side for a check that learns from one half and tests on the other.
+FEWEST = 8  # Sentences a side for a check that learns from one half and tests on the other.
 _REFERENCE = 100_000
 _BATCH = 20_000
 _UNLIKE = 0.01  # The significance level at which test text stops standing for training text.
