@@ -181,7 +181,9 @@ def test_whatever_a_csv_writer_writes_is_read_back(separator, usual, texts):
             ["床前明月光疑是地上霜", "举头望明月"],
         ),
         ("a.json", '["one", "two"]', ["one", "two"]),
-        ("a.jsonl", '{"text": "one", "tags": ["a"]}', ["one"]),
+        ("a.json", '{"text": "one", "tags": ["a"]}', ["one"]),
+        ("a.jsonl", '{"prompt": "one", "tags": ["a"]}', ["one"]),
+        ("a.csv", 'text\nWell, yes\n"No; never"\nMaybe\n', ["Well, yes", "No; never", "Maybe"]),
     ],
 )
 def test_the_first_row_is_neither_lost_nor_a_header_read_as_text(write, name, content, texts):

@@ -64,14 +64,16 @@ def _separator(text: str, usual: str) -> str:
 def _is_quoted(text: str, lines: list[str]) -> bool:
     """Whether a TSV's quotation marks are a CSV writer's, and so no part of the text."""
     cells = _QUOTED_CELL.findall(text)
-    if not cells or text.count('"') != sum(2 + cell.count('"') for cell in cells):
+    inside = "".join(cells)
+    if not cells or text.count('"') != 2 * len(cells) + inside.count('"'):
         return False  # A writer leaves no mark outside a quoted cell.
-    breaks = sum(cell.count("\n") for cell in cells)
+    breaks = inside.count("\n")
     filled = [line for line in lines if line.strip()]
     if breaks and "\t" in text and len({line.count("\t") for line in filled}) == 1:
         return False  # Every line is a whole row, so two stray marks have paired up.
-    # A writer quotes every row, or only the cells that need it. Excel adds all that hold a comma.
-    like_excel = text.count(",") == sum(cell.count(",") for cell in cells)
-    special = re.compile('["\t\n,]' if like_excel else '["\t\n]')
+    # A writer quotes every row, or only the cells that need it. Excel adds all that hold a comma,
+    # and a lone column may have been written with semicolons for separators.
+    marks = [m for m in ("," if "\t" in text else ",;") if text.count(m) == inside.count(m)]
+    special = re.compile('["\t\n' + "".join(marks) + "]")
     needed = all(not cell or special.search(cell) for cell in cells)
     return needed or len(cells) >= len(filled) - breaks - 1

@@ -42,7 +42,7 @@ def parse(data: bytes, format: str, encoding: str | None) -> Content:
         return text.removesuffix("\n").split("\n") if text else []
     if format in {"CSV", "TSV"}:
         return Table(read_delimited(text, "," if format == "CSV" else "\t"))
-    return _json(text)
+    return _json(text, lines=format == "JSON Lines")
 
 
 def from_items(items: list[Any]) -> Content:
@@ -69,7 +69,7 @@ def from_columns(names: Iterable[object], columns: Iterable[Iterable[object]]) -
         raise CounterfoilError("the columns differ in length. Give each a value a row.") from None
 
 
-def _json(text: str) -> Content:
+def _json(text: str, lines: bool) -> Content:
     """JSON and JSON Lines, which are often saved under each other's suffix."""
     values, position, decoder = [], 0, json.JSONDecoder()
     try:
@@ -78,7 +78,7 @@ def _json(text: str) -> Content:
             values.append(value)
     except (ValueError, RecursionError) as error:
         raise CounterfoilError(f"not valid JSON ({error}). Correct it there.") from None
-    if len(values) == 1 and isinstance(values[0], dict):
+    if len(values) == 1 and isinstance(values[0], dict) and not lines:
         return _json_object(values[0])
     return from_items(values[0] if len(values) == 1 and isinstance(values[0], list) else values)
 
@@ -145,7 +145,7 @@ def _workbook(data: bytes) -> Table:
         sheets = [
             book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
         ]
-    except (zipfile.BadZipFile, CalamineError) as error:
+    except (zipfile.BadZipFile, NotImplementedError, CalamineError) as error:
         raise CounterfoilError(f"not a readable workbook ({error}). Save it again.") from None
     filled = [sheet.to_python(skip_empty_area=False) for sheet in sheets if sheet.height]
     rows = max(filled, key=lambda rows: sum(len(row) - row.count("") for row in rows), default=[])
