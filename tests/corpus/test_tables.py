@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from counterfoil.corpus.delimited import read_delimited
@@ -158,6 +158,8 @@ def test_excel_s_quotes_round_commas_are_not_text(write):
 
 @pytest.mark.parametrize(("separator", "usual"), [(",", ","), (";", ","), ("\t", "\t")])
 @given(st.lists(st.text('ab,;" \n').map(lambda text: f"a{text}"), min_size=1))
+@example(["a;"])
+@example(["a,\n,;", "a,\n,;"])
 def test_whatever_a_csv_writer_writes_is_read_back(separator, usual, texts):
     rows = [("id", "text"), *((str(number), text) for number, text in enumerate(texts))]
     assert read_delimited(delimited(rows, separator, lineterminator="\n"), usual) == rows

@@ -45,12 +45,14 @@ def _separator(text: str, usual: str) -> str:
     """The suffix's own separator, unless another makes a clearly more regular table."""
     lines = [line + "\n" for line in text[:200_000].split("\n")[:1000] if line.strip()]
 
-    def regularity(separator: str) -> tuple[float, int]:
-        """The share, from the table's first row on, and the count of rows of its usual width."""
+    def regularity(separator: str) -> tuple[float, float]:
+        """The share of rows with the usual width, from the first such row on and overall."""
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         widths = [len(row) for row in rows]
         width, count = max(Counter(widths).items(), key=lambda item: item[::-1], default=(1, 0))
-        return (count / (len(widths) - widths.index(width)), count) if width > 1 else (0, 0)
+        if width == 1:
+            return 0, 0
+        return count / (len(widths) - widths.index(width)), count / len(widths)
 
     if usual == "\t" and ("\t" in text or not re.search(r"[,;]\S", text)):
         return usual
