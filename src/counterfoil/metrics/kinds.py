@@ -29,10 +29,11 @@ class Kinds:
         distinct = len(np.unique((points @ self.axes[0]).round(6)))  # k-means needs a point a kind.
         count = min(_KINDS, len(words) // _TEXTS_A_KIND + 1, distinct)
         self.clusters = KMeans(count, max_iter=30, random_state=seed).fit(points)
+        marks = np.array([not words.vocabulary[word][0].isalnum() for word in self.known])
         self.names = []
         for kind in range(count):
             typical = terms[self.clusters.labels_ == kind].mean(axis=0) - terms.mean(axis=0)
-            ids = self.known[np.argsort(-typical)[:3]]
+            ids = self.known[np.lexsort((-typical, marks))[:3]]  # Punctuation comes last.
             self.names.append("/".join(words.vocabulary[word] for word in ids))
 
     def assign(self, words: Words) -> Integers:

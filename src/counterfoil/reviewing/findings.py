@@ -54,7 +54,7 @@ class Figure:
 
     def explain(self) -> str:
         """The meaning, with the numbers filled in."""
-        real = self.spell(self.real.value) if self.real else "far less"
+        real = self.spell(self.real.value) if self.real else "not measured"
         return self.meaning.replace("{value}", self.spell(self.value.value)).replace("{real}", real)
 
 

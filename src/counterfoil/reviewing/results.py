@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from counterfoil.corpus.texts import counted
-from counterfoil.reviewing.findings import Figure, Finding, Verdict, gravest
+from counterfoil.reviewing.findings import FEW, Figure, Finding, Verdict, gravest
 from counterfoil.reviewing.plots import Plot
 from counterfoil.reviewing.scores import Scoreboard
 from counterfoil.version import __version__
@@ -40,8 +40,17 @@ class Assessment:
             "warn": f"No serious fault. To a modest degree, these samples {faults}.",
             "pass": f"No fault was found in {counted(self.size, 'sample')}.",
         }[self.verdict]
-        unknown = f" {skipped} of the {len(self.findings)} checks could not run."
-        return headline + unknown * bool(skipped)
+        if self.verdict != "fail" and self.size < FEW:
+            headline += " With so few samples, only a gross fault would show."
+        if skipped:
+            headline += f" Of the {len(self.findings)} checks, {skipped} could not run."
+        return headline
+
+    @property
+    def tone(self) -> Verdict:
+        """The verdict's colour. A pass on part of the checks is not shown as a clean bill."""
+        partial = any(finding.verdict == "skipped" for finding in self.findings)
+        return "skipped" if partial and self.verdict == "pass" else self.verdict
 
 
 @dataclass(frozen=True)
@@ -107,6 +116,7 @@ def _figure(figure: Figure, verdict: Verdict | None) -> dict[str, Any]:
     return {
         "name": figure.name,
         "unit": figure.unit,
+        "about_samples": figure.about_samples,
         "verdict": verdict,
         **asdict(figure.value),
         "real": figure.real and asdict(figure.real),

@@ -64,6 +64,7 @@ def tables(review: Review) -> list[Table]:
             [figure.name, _cell(figure, figure.value), _cell(figure, figure.real), verdict or ""]
             for finding in subject.findings
             for figure, verdict in finding.figures
+            if figure.about_samples
         ]
         header = ["Figure (95% interval)", subject.name, REAL, "Verdict"]
         found.append(Table(f"Figures of {subject.name}", header, rows))
