@@ -1,10 +1,13 @@
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+os.environ.setdefault("GOMP_SPINCOUNT", "500")  # As the command does, in case the machine is busy.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -36,3 +39,23 @@ def command(executable):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sentences():
+    """400 sentences in which the last word agrees with the second: cats purr, dogs bark."""
+    choose = random.Random(0).choice
+    kinds = {"cat": "purrs", "dog": "barks"}
+    places = ["in the hall", "on a mat", "by the old door", "at home", "under my red chair"]
+    manners = ["often", "never", "softly", "always", "rarely", "loudly", "just", "still"]
+    return [
+        f"{choose(['The', 'A', 'My', 'Your', 'One'])} {animal} {choose(places)} "
+        f"{choose(manners)} {kinds[animal]}."
+        for animal in ["cat", "dog"] * 200
+    ]
+
+
+@pytest.fixture(autouse=True)
+def _seeded_torch():
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(0)

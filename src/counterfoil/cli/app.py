@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -37,7 +38,9 @@ def _root(
 def main() -> None:
     """Run the command line."""
     # By default OpenMP's threads spin for so long that one busy neighbour stalls them all.
-    os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+    os.environ.setdefault("GOMP_SPINCOUNT", "500")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # As it is read, whatever the locale.
     warnings.showwarning = lambda message, *_, **__: say(f"counterfoil: {message}")
     try:
         app(prog_name="counterfoil")

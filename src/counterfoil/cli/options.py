@@ -24,7 +24,11 @@ TextColumn = Annotated[
 ]
 LabelColumns = Annotated[
     list[str] | None,
-    Option("--label-column", help="A table's label column. Repeatable.", rich_help_panel=_READING),
+    Option(
+        "--label-column",
+        help="A table's label column, or none. Repeatable.",
+        rich_help_panel=_READING,
+    ),
 ]
 SplitSentences = Annotated[
     bool,

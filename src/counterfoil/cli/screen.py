@@ -16,8 +16,10 @@ def harmless(text: str) -> str:
 
 def print_lines(texts: Iterable[str]) -> None:
     """Print one text a line. A line break within a text becomes a space."""
-    lines = (_LINE_BREAKS.sub(" ", text) + "\n" for text in texts)
-    sys.stdout.writelines(map(harmless, lines) if sys.stdout.isatty() else lines)
+    lines = "".join(
+        f"{text if text.isprintable() else _LINE_BREAKS.sub(' ', text)}\n" for text in texts
+    )
+    sys.stdout.write(harmless(lines) if sys.stdout.isatty() else lines)
     sys.stdout.flush()
 
 

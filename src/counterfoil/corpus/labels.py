@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from counterfoil.corpus.batches import Integers
-from counterfoil.corpus.texts import Corpus
+from counterfoil.corpus.texts import Corpus, fold
 from counterfoil.errors import CounterfoilError
 
 
@@ -45,7 +45,7 @@ class LabelSet:
             matches = [
                 (name, number)
                 for (name, value), number in self._ids.items()
-                if _plain(label) in (_plain(f"{value}"), _plain(f"{name}={value}"))
+                if fold(label) in (fold(f"{value}"), fold(f"{name}={value}"))
             ]
             if len(matches) != 1:
                 problem = "is in several columns" if matches else "is not one of this run's"
@@ -59,7 +59,3 @@ class LabelSet:
     def __str__(self) -> str:
         several = len(self.columns) > 1
         return ", ".join(f"{name}={value}" if several else f"{value}" for name, value in self._ids)
-
-
-def _plain(label: str) -> str:
-    return " ".join(label.casefold().split())

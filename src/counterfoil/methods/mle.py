@@ -26,7 +26,7 @@ _TOKENS_WITHOUT_BUDGET = 25e6
 class MLESettings(MethodSettings):
     generator: GeneratorSettings = GeneratorSettings()
     batch_size: int = Field(default=64, ge=1, description="Texts in a gradient step")
-    likelihood: OptimiserSettings = OptimiserSettings(rate=4e-3, weight_decay=0.1, anneal=True)
+    likelihood: OptimiserSettings = OptimiserSettings(rate=4e-3, weight_decay=0.5, anneal=True)
     likelihood_epochs: float = Field(default=40, gt=0, description="The most, with no budget")
     patience: int | None = Field(
         default=3, ge=1, description="Validations without a gain before likelihood training ends"

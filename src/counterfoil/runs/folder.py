@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ class Record(BaseModel):
     labels: dict[str, list[str]]
     longest: int  # The most tokens that a sample may have.
     cut_texts: int
-    corpus: str  # A digest of the splits.
+    digests: dict[str, str]  # Of each side of the split.
 
 
 class Provenance(BaseModel):
@@ -96,7 +97,7 @@ class Folder:
 
     def create(self, record: Record, tokeniser: Tokeniser, splits: Splits) -> None:
         for side in _SIDES:
-            self._write(f"{side}.jsonl", serialise(getattr(splits, side)))
+            self._write(f"{side}.jsonl", _serialise(getattr(splits, side)))
         self._write("tokeniser.json", tokeniser.to_json().encode())
         self.write_record(record)  # Last, as it is what makes the folder a run.
 
@@ -119,11 +120,14 @@ class Folder:
         with self.reading("tokeniser.json") as path:
             return Tokeniser.from_json(path.read_text("utf-8"))
 
-    def read_splits(self) -> Splits:
+    def read_splits(self, record: Record) -> Splits:
         sides = []
         for side in _SIDES:
             with self.reading(f"{side}.jsonl") as path:
-                rows = json.loads(b"[%b]" % b",".join(path.read_bytes().splitlines()))
+                content = path.read_bytes()
+                if sha256(content).hexdigest() != record.digests[side]:
+                    raise ValueError("it has changed since training began")
+                rows = json.loads(b"[%b]" % b",".join(content.splitlines()))
                 columns = rows[0].get("labels", {}) if rows else {}
                 labels = {name: [row["labels"][name] for row in rows] for name in columns}
                 sides.append(Corpus([row["text"] for row in rows], labels))
@@ -204,7 +208,11 @@ class Folder:
             ) from error
 
 
-def serialise(corpus: Corpus) -> bytes:
+def digests(splits: Splits) -> dict[str, str]:
+    return {side: sha256(_serialise(getattr(splits, side))).hexdigest() for side in _SIDES}
+
+
+def _serialise(corpus: Corpus) -> bytes:
     """A corpus as JSON Lines."""
     encode = json.JSONEncoder(ensure_ascii=False).encode
     rows: list[dict[str, object]] = [{"text": text} for text in corpus.texts]

@@ -62,7 +62,7 @@ class Run:
 
     @cached_property
     def splits(self) -> Splits:
-        return self.folder.read_splits()
+        return self.folder.read_splits(self.record)
 
     def build(self) -> Method:
         """The method's networks, with new random weights."""

@@ -1,6 +1,5 @@
 """Start a run, or check that a request to resume one is the same run."""
 
-import hashlib
 import os
 import time
 from collections.abc import Callable, Mapping
@@ -17,7 +16,7 @@ from counterfoil.errors import CounterfoilError
 from counterfoil.methods.base import Method, Scale
 from counterfoil.methods.registry import find_method
 from counterfoil.networks.hardware import Hardware
-from counterfoil.runs.folder import Folder, Record, serialise
+from counterfoil.runs.folder import Folder, Record, digests
 from counterfoil.runs.run import Run
 from counterfoil.runs.session import Progress, fit
 from counterfoil.settings import flatten
@@ -59,7 +58,9 @@ def train(
         folder.require_free()
     method_type = find_method(name := method or (record.method if record else "mle"))
     if record:
-        _refuse_changes(folder, record.model_dump(), {"method": method, "seed": seed})
+        earlier = {**record.model_dump(), "tokens": folder.read_tokeniser().kind}
+        given = {"method": method, "seed": seed, "tokens": tokens}
+        _refuse_changes(folder, earlier, {key: v for key, v in given.items() if v is not None})
     layers = [record.settings if record else {}, _preset(method_type, preset), settings or {}]
     asked = method_type.settings_type.resolve(*layers)
     if isinstance(corpus, Splits | None):
@@ -71,11 +72,8 @@ def train(
         )
 
     if record:
-        earlier = {"tokens": folder.read_tokeniser().kind, **flatten(record.settings)}
-        _refuse_changes(
-            folder, earlier, {"tokens": tokens, **flatten(asked.model_dump(mode="json"))}
-        )
-        if splits and _digest(splits) != record.corpus:
+        _refuse_changes(folder, flatten(record.settings), flatten(asked.model_dump(mode="json")))
+        if digests(splits) != record.digests if splits else valid or test:
             raise CounterfoilError(
                 f"{folder.path} was trained on other texts or labels, so its vocabulary and "
                 "splits would be stale. Give the same corpus or none, or choose another --out"
@@ -101,7 +99,7 @@ def train(
         labels=labels.columns,
         longest=min(asked.max_tokens, 2 * int(encoded.lengths.max())),
         cut_texts=int(np.count_nonzero(encoded.lengths > asked.max_tokens)),
-        corpus=_digest(splits),
+        digests=digests(splits),
     )
     with folder.locked():
         folder.require_free()  # Another process may have been quicker.
@@ -125,13 +123,9 @@ def _kind(tokens: str | None) -> Kind:
     raise CounterfoilError(f"there are no {tokens!r} tokens. Use: {', '.join(kinds)}")
 
 
-def _digest(splits: Splits) -> str:
-    return hashlib.sha256(b"\n".join(map(serialise, vars(splits).values()))).hexdigest()
-
-
 def _refuse_changes(folder: Folder, earlier: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
     for name, value in asked.items():
-        if value is not None and value != earlier[name]:
+        if value != earlier[name]:
             raise CounterfoilError(
                 f"{folder.path} was started with {name} {earlier[name]}, not {value}. "
                 "Resume it as it was, or choose another --out"

@@ -1,0 +1,95 @@
+"""Training, sampling and rewards beside the plain baseline, at equal layer sizes."""
+
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import plain
+import torch
+
+import counterfoil
+from counterfoil.corpus.splits import Splits
+from counterfoil.corpus.texts import Corpus
+from counterfoil.decoding.draw import Draw
+from counterfoil.decoding.sampler import sample
+from counterfoil.methods.base import Materials
+from counterfoil.methods.registry import METHODS
+from counterfoil.networks.layers import Store
+from counterfoil.training.loop import Loop
+from counterfoil.training.schedule import Budget
+
+BATCH = 64
+SAMPLES = 10_000
+PRECISIONS = ("auto", "float32")
+
+
+def seconds(work, repeats=3):
+    """The median time of `work`, after one call to warm up."""
+    work()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        times.append(time.perf_counter() - start)
+    return sorted(times)[repeats // 2]
+
+
+def rows(texts):
+    """Yield the work, the baseline's seconds, and ours in each of `PRECISIONS`.
+
+    The baseline does the same work for every batch, so it is timed on a few and scaled up.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [_trained(texts, Path(folder, precision), precision) for precision in PRECISIONS]
+        tokens = runs[0].encode_tokens(texts)
+        device, vocabulary = runs[0].hardware.device, runs[0].tokeniser.size
+        batches = torch.from_numpy(tokens.padded()).to(device).split(BATCH)
+
+        for width, timed in ((512, 4), (32, 16)):
+            generator = plain.Generator(vocabulary, width).to(device)
+            optimiser = torch.optim.Adam(generator.parameters())
+            part = seconds(partial(plain.train, generator, optimiser, batches[:timed]))
+            ours = [seconds(_epoch(run, tokens, width), 1 if width > 32 else 3) for run in runs]
+            yield f"Likelihood epoch, width {width}", part * len(batches) / timed, *ours
+
+        empty, length = batches[0][:, :0], batches[0].shape[1]
+        part = seconds(partial(plain.complete, generator, empty, length))
+        ours = [seconds(partial(run.sample, SAMPLES, seed=0)) for run in runs]
+        yield f"Sample {SAMPLES:,} sentences, width 32", part * SAMPLES / BATCH, *ours
+
+        sizes = runs[0].settings.discriminator
+        judge = plain.Discriminator(vocabulary, sizes.width, sizes.windows, sizes.filters)
+        part = seconds(partial(plain.one_rollout, generator, judge.to(device), batches[0]), 1)
+        rollouts = runs[0].settings.rollouts
+        name = f"SeqGAN rewards: {BATCH} sentences, {rollouts} roll-outs"
+        yield name, part * rollouts, *(seconds(partial(_rewards, run)) for run in runs)
+
+
+def _trained(texts, out, precision):
+    """SeqGAN at the paper's sizes, trained enough that its samples are as long as real texts."""
+    splits = Splits(Corpus(texts), Corpus(texts[:BATCH]), Corpus([]))
+    brief = {"negatives": BATCH, "discriminator_steps": 1, "pools": 1, "warm_up_pools": 1}
+    settings = {**brief, "likelihood_epochs": 4, "adversarial_rounds": 1, "policy.rate": 1e-6}
+    settings["precision"] = precision
+    return counterfoil.train(
+        splits, out, method="seqgan", preset="paper", tokens="word", settings=settings
+    )
+
+
+def _epoch(run, tokens, width):
+    """One epoch through the real loop, with an untied output layer as in the baseline."""
+    generator = {"width": width, "tied": False, "dropout": 0}
+    settings = METHODS["mle"].settings_type.resolve({"generator": generator, "batch_size": BATCH})
+    model = METHODS["mle"](settings, run.model.shape).to(run.hardware.device)
+    valid = run.encode_tokens(run.splits.valid.texts)
+    phases = model.phases(Materials(tokens, valid, run.hardware, 0, Store()))
+    return lambda: Loop(model, Store(), phases, Budget(epochs=1), run.hardware).run()
+
+
+def _rewards(run):
+    labels = torch.zeros(BATCH, 0, dtype=torch.int64, device=run.hardware.device)
+    batch = sample(run.model.decoder(run.hardware), labels, run.record.longest, Draw())
+    return run.model.advantages(batch, run.hardware)

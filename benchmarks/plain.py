@@ -1,0 +1,66 @@
+"""The baseline: a text GAN written the obvious way in PyTorch.
+
+Every text is padded to the longest, every step makes all its logits in float32, tokens come from
+`torch.multinomial`, and each roll-out of each prefix starts again from the first token.
+"""
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+
+class Generator(nn.Module):
+    def __init__(self, vocabulary, width):
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary, width)
+        self.lstm = nn.LSTM(width, width, batch_first=True)
+        self.output = nn.Linear(width, vocabulary)
+
+    def forward(self, tokens, state=None):
+        hidden, state = self.lstm(self.embedding(tokens), state)
+        return self.output(hidden).log_softmax(2), state
+
+
+class Discriminator(nn.Module):
+    def __init__(self, vocabulary, width, windows, filters):
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary, width)
+        self.filters = nn.ModuleList(
+            nn.Conv2d(1, count, (window, width))
+            for window, count in zip(windows, filters, strict=True)
+        )
+        self.highway = nn.Linear(sum(filters), sum(filters))
+        self.output = nn.Linear(sum(filters), 1)
+
+    def forward(self, tokens):
+        image = self.embedding(tokens)[:, None]
+        features = torch.cat([layer(image).relu().amax((2, 3)) for layer in self.filters], 1)
+        carried = self.highway(features)
+        return self.output(features.lerp(carried.relu(), carried.sigmoid()))[:, 0]
+
+
+def train(generator, optimiser, batches):
+    for tokens in batches:
+        log_probabilities, _ = generator(functional.pad(tokens[:, :-1], (1, 0)))
+        loss = functional.nll_loss(log_probabilities.flatten(0, 1), tokens.flatten())
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(generator.parameters(), 5)
+        optimiser.step()
+
+
+@torch.no_grad()
+def complete(generator, prefixes, length):
+    tokens, inputs, state = prefixes, functional.pad(prefixes, (1, 0)), None
+    while tokens.shape[1] < length:
+        log_probabilities, state = generator(inputs, state)
+        inputs = torch.multinomial(log_probabilities[:, -1].exp(), 1)
+        tokens = torch.cat([tokens, inputs], 1)
+    return tokens
+
+
+@torch.no_grad()
+def one_rollout(generator, discriminator, tokens):
+    length = tokens.shape[1]
+    finished = (complete(generator, tokens[:, :cut], length) for cut in range(1, length + 1))
+    return torch.stack([discriminator(rows).sigmoid() for rows in finished], 1)
