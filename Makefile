@@ -2,9 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: install test
+.PHONY: install demo test bench
 
 install: .venv/.core
+
+demo: .venv/.core
+	$(BIN)/counterfoil compare sotu --out demo --methods seqgan --minutes 1.25 --seeds 1 --quick
+
+bench: .venv/.bench
+	$(BIN)/python benchmarks/run.py $(COUNTERFOIL_DATA)
 
 test: .venv/.dev
 	$(BIN)/ruff check .

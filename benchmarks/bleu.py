@@ -4,7 +4,6 @@ Both sides start from the same lines of text, tokenised and in memory, and end w
 each sentence and order. fast-bleu's time covers `str.split`; ours covers the whole of `to_words`.
 """
 
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
@@ -56,8 +55,3 @@ def _ours(samples: list[str], references: list[str]) -> Floats:
     sample_words, reference_words = to_words(samples, references)
     both = bleu(sample_words, reference_words), self_bleu(sample_words)
     return np.array([scores[order] for scores in both for order in ORDERS])
-
-
-if __name__ == "__main__":
-    for work, peer, ours in rows(Path(sys.argv[1])):
-        print(f"{work}: fast-bleu {peer:.2f} s, counterfoil {ours:.3f} s, {peer / ours:.0f}x")

@@ -55,6 +55,14 @@ def sentences():
     ]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    """Where reviews keep their models, instead of the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COUNTERFOIL_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+        yield folder
+
+
 @pytest.fixture(autouse=True)
 def _seeded_torch():
     if "torch" in sys.modules:

@@ -9,15 +9,19 @@ from counterfoil.version import __version__
 if TYPE_CHECKING:
     from counterfoil.corpus.reading import read_corpus
     from counterfoil.metrics.measuring import measure
+    from counterfoil.reviewing.comparing import compare
+    from counterfoil.reviewing.reviews import review
     from counterfoil.runs.run import Run, load
     from counterfoil.runs.training import train
 
 # Imported on first use, so that reading and measuring text never wait for PyTorch.
 _HOMES = {
     "Run": "runs.run",
+    "compare": "reviewing.comparing",
     "load": "runs.run",
     "measure": "metrics.measuring",
     "read_corpus": "corpus.reading",
+    "review": "reviewing.reviews",
     "train": "runs.training",
 }
 
@@ -26,9 +30,11 @@ __all__ = [
     "CounterfoilWarning",
     "Run",
     "__version__",
+    "compare",
     "load",
     "measure",
     "read_corpus",
+    "review",
     "train",
 ]
 

@@ -17,7 +17,8 @@ def evidence(write):
 
 def examine(texts, evidence):
     samples = evidence.prepare(Subject("samples", texts))
-    return {check.name: check.run(samples, evidence, LEVEL) for check in CHECKS}
+    checks = [check for check in CHECKS if check.name != "baseline"]  # It needs a full review.
+    return {check.name: check.run(samples, evidence, LEVEL) for check in checks}
 
 
 def verdicts(findings):
@@ -135,6 +136,11 @@ def test_swapped_neighbours_give_samples_away(evidence, write):
     assert any("wrong way round" in e.text for e in findings["distinguishable"].examples)
 
 
+def test_words_in_any_order_are_not_fluent(evidence, write):
+    shuffled = edited(write(500, "fresh"), lambda words: random.Random(0).sample(words, len(words)))
+    assert examine(shuffled, evidence)["fluency"].verdict == "fail"
+
+
 def test_empty_samples_and_unknown_markers_are_counted(evidence, write):
     texts = [""] * 100 + [f"<unk> {text}" for text in write(200, "a")] + write(700, "b")
     finding = examine(texts, evidence)["setup"]
@@ -144,22 +150,23 @@ def test_empty_samples_and_unknown_markers_are_counted(evidence, write):
 @pytest.mark.parametrize("imitated", ["sea", "town"])
 def test_a_shift_is_reported_and_not_blamed_on_the_samples(write, imitated):
     train, test = write(2000, "train", ["sea"]), write(1000, "test", ["town"])
-    result = review(write(1000, "fresh", [imitated]), train=train, test=test)
-    assert [finding.verdict for finding in result.subjects[0].findings] == ["warn"] + ["pass"] * 4
+    result = review(write(1000, "fresh", [imitated]), train=train, test=test, quick=True)
+    found = [finding.verdict for finding in result.subjects[0].findings]
+    assert found == ["warn", *["pass"] * 5, "skipped"]
     assert result.subjects[0].verdict == "pass"
     assert "test and training texts differ" in result.cautions[0]
 
 
 def test_leakage_is_reported_and_not_blamed_on_the_samples(write):
     train = write(2000, "train")
-    result = review(write(1000, "fresh"), train=train, test=train[:1000])
+    result = review(write(1000, "fresh"), train=train, test=train[:1000], quick=True)
     assert result.subjects[0].verdict == "pass"
     assert result.cautions[0].startswith("100.0% of the test sentences are also training")
 
 
 def test_without_real_text_collapse_still_shows(write):
     nothing = Evidence([], [])
-    skipped = dict.fromkeys(["copying", "coverage", "distinguishable"], "skipped")
+    skipped = dict.fromkeys(["copying", "coverage", "fluency", "distinguishable"], "skipped")
     for texts, collapse in ((write(500, 0), "pass"), (write(10, 0) * 50, "fail")):
         findings = examine(texts, nothing)
         assert verdicts(findings) == {"setup": "pass", "collapse": collapse, **skipped}
@@ -182,7 +189,7 @@ def test_chinese_without_spaces():
 
 def test_released_gan_samples(data):
     files = [data / "gan_samples" / name for name in ("mle.txt", "textgan.txt")]
-    result = review(*files, train=data / "coco/train.txt", test=data / "coco/test.txt")
+    result = review(*files, train=data / "coco/train.txt", test=data / "coco/test.txt", quick=True)
     mle, textgan = result.subjects
     assert mle.verdict == "warn"
     assert textgan["collapse"].verdict == "fail"

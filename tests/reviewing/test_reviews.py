@@ -1,15 +1,17 @@
 import json
+from functools import partial
 from html.parser import HTMLParser
 
 import pytest
 
+import counterfoil
 from counterfoil.errors import CounterfoilError
 from counterfoil.reviewing.plots import Plot, Series
 from counterfoil.reviewing.report import render
-from counterfoil.reviewing.reviews import review
 from counterfoil.reviewing.subjects import Subject
 from counterfoil.reviewing.tables import Table
 
+review = partial(counterfoil.review, quick=True)
 MARKUP = "<script>alert(1)</script> $x$ {value} {{ 7 * 7 }}"
 
 
@@ -37,8 +39,10 @@ def test_the_command_writes_the_report_and_sets_the_status(command, tmp_path, wr
     train = write(300, "train")
     arguments = [saved(tmp_path / "samples.txt", train[:100] + write(100, "fresh"))]
     arguments += ["--train", saved(tmp_path / "train.txt", train), "--out", tmp_path / "report"]
-    assert "They copy the training text." in command("review", *arguments).stdout
-    printed = json.loads(command("review", *arguments, "--json", "--fail-on=fail", status=1).stdout)
+    assert "They copy the training text." in command("review", "--quick", *arguments).stdout
+    printed = json.loads(
+        command("review", "--quick", *arguments, "--json", "--fail-on=fail", status=1).stdout
+    )
     assert printed == json.loads((tmp_path / "report/review.json").read_text("utf-8"))
     (subject,) = printed["subjects"]
     assert subject["name"] == "samples.txt"
@@ -49,8 +53,8 @@ def test_a_warning_stops_a_pipeline_only_when_asked(command, tmp_path, write):
     texts = write(1000, "fresh")
     arguments = [saved(tmp_path / "samples.txt", texts + texts[:40]), "--out", tmp_path]
     arguments += ["--test", saved(tmp_path / "test.txt", write(1000, "test"))]
-    command("review", *arguments, "--fail-on=fail")
-    command("review", *arguments, "--fail-on=warn", status=1)
+    command("review", "--quick", *arguments, "--fail-on=fail")
+    command("review", "--quick", *arguments, "--fail-on=warn", status=1)
 
 
 def test_the_page_is_offline_and_keeps_text_as_text(write):
@@ -133,7 +137,7 @@ def test_a_users_file_is_never_replaced(tmp_path, name):
 
 def test_keep_clean_drops_duplicates_and_copies_from_all_samples(tmp_path, write, monkeypatch):
     monkeypatch.setattr("counterfoil.reviewing.evidence.DRAWN", 20)
-    monkeypatch.setattr("counterfoil.reviewing.evidence._BATCH", 30)
+    monkeypatch.setattr("counterfoil.reviewing.sentences._BATCH", 30)
     train, fresh = write(100, "train"), write(100, "fresh")
     samples = [*fresh, "", fresh[0].upper(), train[0], max(train, key=len).replace(".", "!")]
     for _ in range(2):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from counterfoil.cli import corpus, measure, methods, review, sample, train
+from counterfoil.cli import compare, corpus, measure, methods, review, sample, train
 from counterfoil.cli.screen import say
 from counterfoil.errors import CounterfoilError
 from counterfoil.version import __version__
@@ -21,6 +21,7 @@ for command in (
     sample.sample,
     measure.measure,
     review.review,
+    compare.compare,
 ):
     app.command()(command)
 

@@ -19,7 +19,7 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 @contextmanager
-def display() -> Iterator[Callable[[Progress], None]]:
+def display(remedy: str = "") -> Iterator[Callable[[Progress], None]]:
     """A function to call with each report of progress. An interruption ends the command."""
     try:
         if sys.stderr.isatty():
@@ -28,18 +28,18 @@ def display() -> Iterator[Callable[[Progress], None]]:
         else:
             yield _Lines()
     except Interrupted as stop:
-        say(f"counterfoil: {stop}")
+        say(f"counterfoil: {stop}. {remedy}" if stop.folder.exists() else "counterfoil: stopped")
         raise Exit(128 + stop.signal_number) from None
 
 
 class _Lines:
     def __init__(self) -> None:
-        self.phase, self.seconds = "", -math.inf
+        self.name, self.seconds = "", -math.inf
 
     def __call__(self, progress: Progress) -> None:
-        due = not 0 <= progress.seconds - self.seconds < _SECONDS_BETWEEN_LINES
-        if due or progress.phase != self.phase:
-            self.phase, self.seconds = progress.phase, progress.seconds
+        due = progress.seconds - self.seconds >= _SECONDS_BETWEEN_LINES
+        if due or _name(progress) != self.name:
+            self.name, self.seconds = _name(progress), progress.seconds
             say(f"{_name(progress)}  {_clock(progress)}  {_figures(progress)}".rstrip())
             for text in progress.samples[:1]:
                 say(f"    {_one_line(text)[:200]}")
@@ -57,7 +57,7 @@ def _panel(progress: Progress) -> Group:
 
 
 def _name(progress: Progress) -> str:
-    return f"{progress.method}: {progress.phase}"
+    return f"{progress.name}: {progress.phase}"
 
 
 def _clock(progress: Progress) -> str:

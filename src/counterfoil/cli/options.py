@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -83,4 +83,15 @@ Changes = Annotated[
         help="One setting. `counterfoil methods NAME` lists them.",
         rich_help_panel=_TRAINING,
     ),
+]
+
+_REVIEW = "Review"
+Quick = Annotated[bool, Option("--quick", help="Train no neural model.", rich_help_panel=_REVIEW)]
+Encoder = Annotated[
+    str | None,
+    Option(metavar="NAME", help="A Hugging Face model for MAUVE.", rich_help_panel=_REVIEW),
+]
+FailOn = Annotated[
+    Literal["warn", "fail"] | None,
+    Option(help="Exit with status 1 if any finding is this grave.", rich_help_panel=_REVIEW),
 ]

@@ -1,25 +1,22 @@
 """`counterfoil review`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from counterfoil.cli.options import AsJson, Encoding, Seed, SplitSentences, TextColumn
-from counterfoil.cli.screen import harmless, print_json, print_table, say
+from counterfoil.cli import options
+from counterfoil.cli.screen import harmless, print_json, print_lines, print_table, say
 
 if TYPE_CHECKING:
     from counterfoil.reviewing.results import Review
 
-FailOn = Annotated[
-    Literal["warn", "fail"] | None,
-    Option(help="Exit with status 1 if any finding is this grave, for a pipeline."),
-]
+_SAMPLES_SHOWN = 3
 
 
 def review(
     files: Annotated[
-        list[str], Argument(metavar="FILE...", help="Generated texts, a file for each generator.")
+        list[str], Argument(metavar="RUN-or-FILE...", help="Runs, or files of generated text.")
     ],
     out: Annotated[Path, Option(metavar="DIR", help="Where index.html and review.json go.")],
     train: Annotated[
@@ -31,27 +28,38 @@ def review(
     keep_clean: Annotated[
         Path | None, Option(metavar="FILE", help="Write the samples without duplicates and copies.")
     ] = None,
-    fail_on: FailOn = None,
-    seed: Seed = 0,
-    text_column: TextColumn = None,
-    split_sentences: SplitSentences = False,
-    encoding: Encoding = None,
-    as_json: AsJson = False,
+    quick: options.Quick = False,
+    encoder: options.Encoder = None,
+    fail_on: options.FailOn = None,
+    seed: options.Seed = 0,
+    text_column: options.TextColumn = None,
+    split_sentences: options.SplitSentences = False,
+    encoding: options.Encoding = None,
+    device: options.Device = None,
+    threads: options.Threads = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Find out whether generated text is collapsed, copied or unlike real text."""
+    from counterfoil.cli.display import display
     from counterfoil.reviewing import reviews
 
-    result = reviews.review(
-        *files,
-        out=out,
-        train=train,
-        test=test,
-        seed=seed,
-        keep_clean=keep_clean,
-        text_column=text_column,
-        split_sentences=split_sentences,
-        encoding=encoding,
-    )
+    with display() as progress:
+        result = reviews.review(
+            *files,
+            out=out,
+            train=train,
+            test=test,
+            seed=seed,
+            quick=quick,
+            encoder=encoder,
+            keep_clean=keep_clean,
+            text_column=text_column,
+            split_sentences=split_sentences,
+            encoding=encoding,
+            device=device,
+            threads=threads,
+            progress=progress,
+        )
     for description in result.read.values():
         say(description)
     if result.kept is not None:
@@ -61,6 +69,8 @@ def review(
 
 def conclude(result: "Review", out: Path, fail_on: str | None, as_json: bool) -> None:
     """Print a review, say where its page is, and set the exit status."""
+    from counterfoil.reviewing.tables import league_table
+
     if as_json:
         print_json(result.to_dict())
     else:
@@ -68,6 +78,12 @@ def conclude(result: "Review", out: Path, fail_on: str | None, as_json: bool) ->
             print(harmless(f"{subject.name}: {subject.headline}\n"))
             rows = [(f.check, f.verdict, f.summary) for f in subject.findings]
             print_table(rows, ("Check", "Verdict", "Finding"))
+            print("\nRandom samples:")
+            print_lines(f"  {text}" for text in subject.random_samples[:_SAMPLES_SHOWN])
+            print()
+        if len(result.league) > 1:
+            table = league_table(result)
+            print_table(table.rows, table.header)
             print()
         summaries = {f.summary for subject in result.subjects for f in subject.findings}
         for caution in result.cautions:

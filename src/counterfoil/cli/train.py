@@ -53,7 +53,7 @@ def train(
     from counterfoil.cli.display import display
     from counterfoil.runs import training
 
-    with display() as progress:
+    with display("Go on with --resume") as progress:
         run = training.train(
             corpus,
             out,
@@ -128,12 +128,7 @@ def _value(text: str) -> object:
 
 def _rows(summary: "Summary") -> list[tuple[str, str]]:
     splits = ", ".join(f"{count:,} {side}" for side, count in summary.splits.items())
-    weights, nll, bits = (
-        summary.weights,
-        summary.test_nll_per_token,
-        summary.test_bits_per_character,
-    )
-    kept = f"{weights.phase} phase, round {weights.round:,} of {weights.rounds:,}"
+    nll, bits = summary.test_nll_per_token, summary.test_bits_per_character
     rows = [
         ("method", summary.method),
         ("texts", f"{summary.sentences:,} ({splits})"),
@@ -141,7 +136,7 @@ def _rows(summary: "Summary") -> list[tuple[str, str]]:
         ("vocabulary", f"{summary.vocabulary:,}"),
         ("parameters", f"{summary.parameters:,}"),
         ("seconds", f"{summary.seconds:.1f}"),
-        ("weights kept", kept + (f", by {weights.chosen_by}" if weights.chosen_by else "")),
+        ("weights kept", summary.weights.describe()),
     ]
     if nll is None or bits is None:
         reason = "the method has none" if summary.splits["test"] else "no text could be held out"

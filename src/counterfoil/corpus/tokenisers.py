@@ -108,10 +108,15 @@ class Tokeniser:
             )
         ]
 
+    def pieces(self, text: str) -> list[str]:
+        """A text's tokens, spelled out."""
+        spellings = self._spellings[self.encode([text]).tokens[:-1]]
+        return [spelling.decode(errors="replace") for spelling in spellings]
+
     def log_shares(self, tokens: Integers) -> NDArray[np.float64]:
         """What each token adds to a model's log-probability, to leave room for unseen ones."""
         shares = np.array([1 - self.unseen_share, self.unseen_share / self._fallbacks])
-        return np.log(shares).take(tokens >= self.size)
+        return np.asarray(np.log(shares).take(tokens >= self.size))
 
     def unspelled_bytes(self, texts: Sequence[str], sequences: Sequences) -> int:
         """How many bytes of the texts their tokens leave out, by standing for unknown words."""

@@ -83,4 +83,11 @@ class Likelihood(Protocol):
     def log_probabilities(self, batch: Batch) -> Tensor: ...
 
 
-CAPABILITIES: dict[str, type] = {"sample": Samples, "likelihood": Likelihood}
+@runtime_checkable
+class Features(Protocol):
+    """Describes each text by a vector: [rows, features]."""
+
+    def features(self, batch: Batch) -> Tensor: ...
+
+
+CAPABILITIES: dict[str, type] = {"sample": Samples, "likelihood": Likelihood, "features": Features}

@@ -14,12 +14,12 @@ from counterfoil.methods.sources import Epochs, log_likelihoods
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.generator import Decoder, GeneratorSettings
 from counterfoil.networks.hardware import Hardware
-from counterfoil.networks.layers import Shape
+from counterfoil.networks.layers import Shape, mean_over_time
 from counterfoil.networks.recurrent import RecurrentGenerator
 from counterfoil.networks.transformer import TransformerGenerator
 from counterfoil.training.phases import Optimiser, OptimiserSettings, Phase, Steps, Validation
 
-_TOKENS_WITHOUT_BUDGET = 25e6
+_TOKENS_WITHOUT_BUDGET = 15e6
 """About five minutes on two cores."""
 
 
@@ -112,3 +112,6 @@ class MLE(Method):
 
     def log_probabilities(self, batch: Batch) -> Tensor:
         return self.generator.log_probabilities(batch)
+
+    def features(self, batch: Batch) -> Tensor:
+        return mean_over_time(self.generator.hidden(batch), batch.present)

@@ -1,11 +1,12 @@
 """Real text as batches: for training, and for held-out likelihood."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from counterfoil.corpus.batches import Integers, Sequences, length_batches
 from counterfoil.methods.base import Likelihood, Materials
@@ -46,17 +47,19 @@ def _hide_labels(texts: Sequences) -> Sequences:
     return Sequences(texts.tokens, texts.lengths, texts.labels * shown)
 
 
-def scoring_batches(texts: Sequences, device: torch.device) -> Iterator[tuple[Integers, Batch]]:
-    """Every text once, in batches of similar length, each with its rows' places in `texts`."""
-    for rows in length_batches(texts.lengths, _ROWS_SCORED_AT_ONCE):
-        yield rows, Batch.of(texts.select(rows), device)
+@torch.no_grad()
+def for_each_text(
+    work: Callable[[Batch], Tensor], texts: Sequences, device: torch.device
+) -> NDArray[np.float32]:
+    """Do `work` in batches of similar length, and give its rows in the order of the texts."""
+    batches = length_batches(texts.lengths, _ROWS_SCORED_AT_ONCE)
+    found = torch.cat([work(Batch.of(texts.select(rows), device)) for rows in batches])
+    return found.cpu().numpy()[np.argsort(np.concatenate(batches))]
 
 
 def log_likelihoods(
     model: Likelihood, texts: Sequences, device: torch.device
 ) -> NDArray[np.float64]:
     """The sum of each text's log-probabilities: [texts]."""
-    found = np.empty(len(texts))
-    for rows, batch in scoring_batches(texts, device):
-        found[rows] = model.log_probabilities(batch).sum(1).cpu().numpy()
-    return found
+    found = for_each_text(lambda batch: model.log_probabilities(batch).sum(1), texts, device)
+    return found.astype(np.float64)

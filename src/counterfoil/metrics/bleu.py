@@ -19,7 +19,7 @@ SMOOTHING = 0.1  # Stands in for a count of no matches.
 Floats = NDArray[np.float64]
 
 # References are counted once, however many sets of samples are scored against them.
-_TRIES: WeakKeyDictionary[Words, list[tuple[Integers, Integers]]] = WeakKeyDictionary()
+_TRIES: WeakKeyDictionary[Words, tuple[int, list[tuple[Integers, Integers]]]] = WeakKeyDictionary()
 
 
 def bleu(samples: Words, references: Words) -> dict[int, Floats]:
@@ -57,12 +57,16 @@ def self_bleu(samples: Words) -> dict[int, Floats]:
 
 def _trie(references: Words) -> list[tuple[Integers, Integers]]:
     """By order, the n-grams' keys, and their highest counts with a last 0 for index -1."""
-    if references not in _TRIES:
-        _TRIES[references] = [
-            (ngrams.keys, np.append(ngrams.highest_counts(), 0))
-            for ngrams in count_ngrams(references, max(ORDERS))
-        ]
-    return _TRIES[references]
+    size = len(references.vocabulary)  # Keys depend on it, and a review's vocabulary grows.
+    if references not in _TRIES or _TRIES[references][0] != size:
+        _TRIES[references] = (
+            size,
+            [
+                (ngrams.keys, np.append(ngrams.highest_counts(), 0))
+                for ngrams in count_ngrams(references, max(ORDERS))
+            ],
+        )
+    return _TRIES[references][1]
 
 
 def _find(wanted: Integers, keys: Integers) -> Integers:

@@ -44,6 +44,11 @@ def drop(values: Tensor, rate: float) -> Tensor:
     return values * (kept.to(values.dtype) / (1 - rate))
 
 
+def mean_over_time(values: Tensor, present: Tensor) -> Tensor:
+    """values [rows, time, width], present [rows, time] -> [rows, width], in float32."""
+    return (values.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True).clamp(min=1)
+
+
 class Store(nn.Module):
     """Named tensors whose shapes depend on the data. They are saved and loaded like weights."""
 

@@ -17,11 +17,16 @@ class Estimate:
     high: float
     error: float
     size: int
+    repeats: int | None = None  # The independent values behind it, if not one a sentence.
 
     def chance_of_exceeding(self, other: "Estimate") -> float:
         """The one-sided p-value of this being as far above `other` as it is, by Student's t."""
-        distance = (self.value - other.value) / hypot(self.error, other.error)
-        return float(stdtr(max(min(self.size, other.size) - 1, 1), -distance))
+        distance = (self.value - other.value) / max(hypot(self.error, other.error), 1e-12)
+        return float(
+            stdtr(
+                max(min(self.repeats or self.size, other.repeats or other.size) - 1, 1), -distance
+            )
+        )
 
 
 def share(flags: ArrayLike) -> Estimate:
@@ -56,4 +61,17 @@ def around(value: float, error: float, size: int) -> Estimate:
     return Estimate(value, max(value - reach, 0.0), value + reach, error, size)
 
 
-CHANCE = Estimate(0.5, 0.5, 0.5, 0.0, 2**31)  # A classifier's accuracy when it can only guess.
+def repeated(values: ArrayLike, size: int) -> Estimate:
+    """The mean of a figure over disjoint blocks, which hold `size` sentences in all."""
+    values = np.asarray(values)
+    value, error = float(values.mean()), float(values.std(ddof=1)) / sqrt(len(values))
+    reach = error * float(stdtrit(len(values) - 1, 0.975))
+    return Estimate(value, value - reach, value + reach, error, size, len(values))
+
+
+def exactly(value: float, error: float = 0.0) -> Estimate:
+    """What theory expects."""
+    return Estimate(value, value, value, error, 2**31)
+
+
+CHANCE = exactly(0.5)  # A classifier's accuracy when it can only guess.

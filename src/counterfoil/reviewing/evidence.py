@@ -1,56 +1,29 @@
 """The real text of a review, prepared once and shared by every subject and check."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from counterfoil.corpus.texts import counted
-from counterfoil.metrics.copies import Keys, Originals, is_repeat
+from counterfoil.metrics.copies import Keys, Originals
 from counterfoil.metrics.telling_apart import Telling, tell_apart, word_distance
-from counterfoil.metrics.words import Words, to_words
 from counterfoil.reviewing.estimates import CHANCE, Estimate, share
+from counterfoil.reviewing.models import Means, Models
+from counterfoil.reviewing.sentences import Lexicon, Sentences
 from counterfoil.reviewing.subjects import Subject
+from counterfoil.runs.run import Run
 
 COMPARED = 5_000  # Sentences a side: enough to measure a share to about one point.
 DRAWN = 10_000  # Samples that are looked at closely.
 FEWEST = 8  # Sentences a side for a check that learns from one half and tests on the other.
 _REFERENCE = 100_000
-_BATCH = 20_000
 _UNLIKE = 0.01  # The significance level at which test text stops standing for training text.
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True, eq=False)
-class Sentences:
-    """Texts as they were written, and as word ids."""
-
-    texts: list[str]
-    words: Words
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    def __getitem__(self, part: slice) -> "Sentences":
-        return self.select(np.arange(len(self))[part])
-
-    def select(self, rows: ArrayLike) -> "Sentences":
-        """The sentences at these indices."""
-        return Sentences([self.texts[row] for row in np.asarray(rows)], self.words.select(rows))
-
-    @cached_property
-    def keys(self) -> Keys:
-        """A hash of each sentence's words."""
-        return self.words.sentence_keys()
-
-    def distinct(self) -> "Sentences":
-        """Without the repeats."""
-        return self.select(np.flatnonzero(~is_repeat(self.keys)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +43,22 @@ class Evidence:
     the rest of the `pool`.
     """
 
-    def __init__(self, train: Sequence[str], test: Sequence[str], seed: int = 0) -> None:
-        self.seed = seed
-        self._vocabulary: list[str] = []
-        self._ids: dict[str, int] = {}
-        both = self.encode(self._draw(test, len(test), 1) + self._draw(train, len(train), 2))
+    def __init__(
+        self,
+        train: Sequence[str],
+        test: Sequence[str],
+        seed: int = 0,
+        runs: Sequence[Run] = (),
+        means: Means | None = None,
+    ) -> None:
+        self.seed, self.lexicon = seed, Lexicon()
+        self.whole = self  # Also of what `facing` gives, for work that does not depend on `real`.
+        both = self.lexicon.encode(
+            self._draw(test, len(test), 1) + self._draw(train, len(train), 2)
+        )
         self.test, self.train = both[: len(test)], both[len(test) :]
         self.originals = Originals(self.train.words)
+        self.models = Models(self.train, self.test, runs, means or Means())
         if train and (self.shifted or self._repeats_unlike_train()):
             self._compare_with(self.train, held_out=0)
         else:
@@ -95,23 +77,8 @@ class Evidence:
     def prepare(self, subject: Subject) -> Samples:
         """Tokenise a subject, keeping only a hash of each sample beyond those drawn."""
         texts = subject.samples
-        keys = np.concatenate([batch.keys for batch in self.batches(texts)])
-        return Samples(subject, self.encode(self._draw(texts, DRAWN, 3)), keys)
-
-    def encode(self, texts: Sequence[str]) -> Sentences:
-        """Tokenise texts into this review's one vocabulary, which grows to hold them."""
-        (words,) = to_words(texts)
-        for word in words.vocabulary:
-            if word not in self._ids:
-                self._ids[word] = len(self._vocabulary)
-                self._vocabulary.append(word)
-        ids = np.array([self._ids[word] for word in words.vocabulary], np.int32)
-        return Sentences(list(texts), Words(ids[words.ids], words.offsets, self._vocabulary))
-
-    def batches(self, texts: Sequence[str]) -> Iterator[Sentences]:
-        """Tokenise any number of texts in bounded memory."""
-        for start in range(0, len(texts), _BATCH):
-            yield self.encode(texts[start : start + _BATCH])
+        keys = np.concatenate([batch.keys for batch in self.lexicon.batches(texts)])
+        return Samples(subject, self.lexicon.encode(self._draw(texts, DRAWN, 3)), keys)
 
     def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
         """`work(self, *arguments)`, computed once a review however many subjects ask."""
@@ -138,6 +105,11 @@ class Evidence:
         """A classifier's attempt to tell test from training text, if there is enough of both."""
         test, train = (side[:DRAWN].distinct()[:COMPARED] for side in (self.test, self.train))
         return tell_apart(test.words, train.words) if min(len(test), len(train)) >= FEWEST else None
+
+    @cached_property
+    def unseen(self) -> Sentences:
+        """The test sentences that are not training sentences."""
+        return self.test.select(np.flatnonzero(self.originals.exact(self.test.keys) < 0))
 
     @cached_property
     def leakage(self) -> Estimate:

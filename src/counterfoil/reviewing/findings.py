@@ -11,6 +11,7 @@ from counterfoil.reviewing.evidence import Evidence, Samples
 Verdict = Literal["skipped", "pass", "warn", "fail"]
 VERDICTS: tuple[Verdict, ...] = ("skipped", "pass", "warn", "fail")  # From mild to grave.
 FEW = 200  # With fewer sentences than this, a pass says little.
+_FORMATS = {"share": ".1%", "mean": ",.1f", "count": ",.0f", "score": ".3f", "lead": "+.3f"}
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,9 @@ class Figure:
     fails_at: float = inf  # The effect size: how far from real text a failure is.
     ceiling: float = inf  # A value above this fails, whatever real text does.
     expected: Estimate | None = None  # What to test against instead of `real`, if theory says.
-    unit: Literal["share", "mean", "count"] = "share"
+    unit: Literal["share", "mean", "count", "score", "lead"] = "share"
     about_samples: bool = True  # False for a figure that concerns the real text alone.
+    if_better: str = ""  # What to say instead of a plain pass, if it is significantly higher.
 
     def judge(self, level: float) -> Verdict | None:
         """`warn` if significantly worse than real text; `fail` if by `fails_at` or more."""
@@ -43,19 +45,26 @@ class Figure:
             return "pass"
         return "fail" if abs(self.value.value - other.value) >= self.fails_at else "warn"
 
+    def excels(self, level: float) -> bool:
+        """Whether there is something to say for it: it is significantly higher than expected."""
+        other = self.expected or self.real
+        return bool(self.if_better and other and self.value.chance_of_exceeding(other) <= level)
+
     def spell(self, number: float) -> str:
         """A number in this figure's unit."""
-        return format(number, {"share": ".1%", "mean": ",.1f", "count": ",.0f"}[self.unit])
+        return format(number, _FORMATS[self.unit])
 
     def spell_interval(self, estimate: Estimate) -> str:
         """Both ends, with the unit once."""
         high = min(estimate.high, 1) if self.unit == "share" else estimate.high
-        return f"{self.spell(estimate.low).removesuffix('%')}–{self.spell(high)}"
+        to = " to " if self.unit == "lead" else "–"
+        return f"{self.spell(estimate.low).removesuffix('%')}{to}{self.spell(high)}"
 
-    def explain(self) -> str:
-        """The meaning, with the numbers filled in."""
+    def explain(self, better: bool = False) -> str:
+        """What it means that it is worse, or better, with the numbers filled in."""
         real = self.spell(self.real.value) if self.real else "not measured"
-        return self.meaning.replace("{value}", self.spell(self.value.value)).replace("{real}", real)
+        meaning = self.if_better if better else self.meaning
+        return meaning.replace("{value}", self.spell(self.value.value)).replace("{real}", real)
 
 
 @dataclass(frozen=True)
@@ -116,7 +125,10 @@ class Check:
         verdict = gravest(verdict or "pass" for _, verdict in judged)
         fault = None
         if verdict == "pass":
-            summary = seen.if_clear
+            praise = (
+                figure.explain(better=True) for figure in seen.figures if figure.excels(level)
+            )
+            summary = next(praise, seen.if_clear)
             if min(figure.value.size for figure in seen.figures if figure.about_samples) < FEW:
                 summary += " With so few sentences, though, only a gross fault would show."
         else:

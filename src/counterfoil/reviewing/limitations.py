@@ -8,11 +8,14 @@ from counterfoil.corpus.texts import counted
 from counterfoil.reviewing.evidence import DRAWN, Evidence
 from counterfoil.reviewing.findings import FEW
 from counterfoil.reviewing.results import Assessment
+from counterfoil.reviewing.subjects import Subject
 
 _SHORT = 15  # Words. Much of what was claimed for text GANs was shown only on such sentences.
 
 
-def limitations(subjects: Sequence[Assessment], evidence: Evidence) -> str:
+def limitations(
+    subjects: Sequence[Assessment], given: Sequence[Subject], evidence: Evidence
+) -> str:
     """Sizes, the nature of the real text, what was skipped, and what no check can see."""
     fewest, most = (extreme(subject.size for subject in subjects) for extreme in (min, max))
     sizes = counted(most, "sample") if fewest == most else f"{fewest:,} to {most:,} samples"
@@ -38,6 +41,13 @@ def limitations(subjects: Sequence[Assessment], evidence: Evidence) -> str:
             "The generator has seen the training sentences, which favours one that memorises, in "
             "every check but copying."
         )
+    if runs := [subject.run for subject in given if subject.run]:
+        seeds = counted(len({run.record.seed for run in runs}), "training seed")
+        lines.append(f"Runs were sampled at temperature 1, without labels, and come from {seeds}.")
+    if unfinished := [subject.name for subject in given if subject.run and not subject.run.summary]:
+        lines.append(f"These runs are unfinished: {', '.join(unfinished)}.")
+    if evidence.models.means.quick:
+        lines.append("This is a quick review, with no neural judge and no reverse-LM score.")
     skipped = {f.check: None for s in subjects for f in s.findings if f.verdict == "skipped"}
     if skipped:
         lines.append(f"These checks could not run: {', '.join(skipped)}.")

@@ -10,7 +10,7 @@ from counterfoil.errors import CounterfoilError
 from counterfoil.reviewing.checks.registry import FALSE_ALARMS
 from counterfoil.reviewing.results import MADE_BY, Review
 from counterfoil.reviewing.scores import METRICS, TOLERANCE
-from counterfoil.reviewing.tables import tables
+from counterfoil.reviewing.tables import league_table, tables
 from counterfoil.version import __version__
 
 PAGE, DATA = "index.html", "review.json"
@@ -51,6 +51,7 @@ def render(review: Review) -> str:
     return environment.get_template("page.html").render(
         review=review,
         tables=tables(review),
+        league=league_table(review),
         counted=counted,
         made_by=MADE_BY,
         version=__version__,

@@ -6,6 +6,7 @@ from typing import Any
 
 from counterfoil.corpus.texts import counted
 from counterfoil.reviewing.findings import FEW, Figure, Finding, Verdict, gravest
+from counterfoil.reviewing.league import Entry
 from counterfoil.reviewing.plots import Plot
 from counterfoil.reviewing.scores import Scoreboard
 from counterfoil.version import __version__
@@ -58,6 +59,7 @@ class Review:
     """What `review` found."""
 
     subjects: Sequence[Assessment]
+    league: Sequence[Entry]
     scores: Scoreboard | str  # Or the reason why there are none.
     plots: Sequence[Plot]
     real_samples: Sequence[str]
@@ -106,7 +108,9 @@ class Review:
             "verdict": self.verdict,
             "cautions": self.cautions,
             "subjects": subjects,
+            "league": [asdict(entry) for entry in self.league],
             "scores": scores,
+            "plots": [asdict(plot) for plot in self.plots],
             "limitations": self.limitations,
             "kept": self.kept,
         }

@@ -1,6 +1,7 @@
 """Review generated text: read it, run every check, and write the report."""
 
 import os
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import compress
 from pathlib import Path
@@ -10,30 +11,40 @@ from counterfoil.errors import CounterfoilError
 from counterfoil.reviewing.checks.copying import clean
 from counterfoil.reviewing.checks.registry import CHECKS, LEVEL
 from counterfoil.reviewing.evidence import Evidence, Samples
+from counterfoil.reviewing.league import league
 from counterfoil.reviewing.limitations import limitations
+from counterfoil.reviewing.models import Means
 from counterfoil.reviewing.report import DATA, PAGE, check_folder, write_report
 from counterfoil.reviewing.results import Assessment, Review
 from counterfoil.reviewing.scores import score_all
 from counterfoil.reviewing.subjects import Subject, read_subjects
-from counterfoil.reviewing.views import quality_plot, text_plots
+from counterfoil.reviewing.views import curve_plots, quality_plot, text_plots
+from counterfoil.runs.run import Run
+from counterfoil.runs.session import Progress
 
 _SHOWN = 12  # Random samples on the page.
 
 
 def review(
-    *subjects: Subject | Source,
+    *subjects: Subject | Run | Source,
     out: str | os.PathLike[str] | None = None,
     train: Source | None = None,
     test: Source | None = None,
     seed: int = 0,
+    quick: bool = False,
+    encoder: str | None = None,
     keep_clean: str | os.PathLike[str] | None = None,
     text_column: str | int | None = None,
     split_sentences: bool = False,
     encoding: str | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    progress: Callable[[Progress], None] | None = None,
 ) -> Review:
     """Check each subject against real text. A check that lacks what it needs is skipped.
 
-    `out` receives `index.html` and `review.json`. `keep_clean` receives the one subject's samples
+    A run brings its own training and test text. `quick` trains no neural model. `out`
+    receives `index.html` and `review.json`. `keep_clean` receives the one subject's samples
     without empty ones, duplicates and copies.
     """
     if sum(isinstance(source, str) and source == "-" for source in (*subjects, train, test)) > 1:
@@ -51,24 +62,36 @@ def review(
     read = partial(
         read_corpus, text_column=text_column, split_sentences=split_sentences, encoding=encoding
     )
-    named = read_subjects(subjects, partial(read, keep_blank=True))
+    named = read_subjects(subjects, partial(read, keep_blank=True), seed, device)
     sources = {"train": train, "test": test}
     real = {role: read(source) for role, source in sources.items() if source is not None}
-    train_texts, test_texts = (real[role].texts if role in real else [] for role in sources)
-    evidence = Evidence(train_texts, test_texts, seed)
+    runs = [subject.run for subject in named if subject.run]
+    texts = [real[role].texts if role in real else _texts_of(runs, role) for role in sources]
+    evidence = Evidence(
+        texts[0], texts[1], seed, runs, Means(quick, encoder, device, threads, progress)
+    )
     prepared = [evidence.prepare(subject) for subject in named]
     kept = None if keep_clean is None else _write_clean(prepared[0], evidence, Path(keep_clean))
 
     assessments = [_assess(samples, evidence) for samples in prepared]
     evidence = evidence.facing(*prepared)
     scores = score_all(prepared, evidence)
-    plots = [] if isinstance(scores, str) else [quality_plot(scores)]
+    plots = curve_plots(prepared, evidence)
+    if not plots and not isinstance(scores, str):
+        plots = [quality_plot(scores)]
     result = Review(
         subjects=assessments,
+        league=league(
+            [
+                (a.name, s.run, a["baseline"])
+                for s, a in zip(named, assessments, strict=True)
+                if s.run
+            ]
+        ),
         scores=scores,
         plots=plots + text_plots(prepared, evidence),
         real_samples=evidence.real.texts[:_SHOWN],
-        limitations=limitations(assessments, evidence),
+        limitations=limitations(assessments, named, evidence),
         read={role: corpus.describe() for role, corpus in real.items()},
         seed=seed,
         kept=kept,
@@ -76,6 +99,16 @@ def review(
     if out is not None:
         write_report(result, Path(out))
     return result
+
+
+def _texts_of(runs: Sequence[Run], side: str) -> list[str]:
+    """The training or test text that the runs share."""
+    first, *others = [list[str](getattr(run.splits, side).texts) for run in runs] or [[]]
+    if any(other != first for other in others):
+        raise CounterfoilError(
+            f"The runs differ in their {side} text. Review them one at a time, or give --{side}."
+        )
+    return first
 
 
 def _assess(samples: Samples, evidence: Evidence) -> Assessment:

@@ -50,8 +50,7 @@ def score_all(subjects: Sequence[Samples], evidence: Evidence) -> Scoreboard | s
         if reason := evidence.too_little(samples):
             return reason
     size = min(len(evidence.real), len(evidence.reference), *(len(s.drawn) for s in subjects))
-    # A copy, because BLEU remembers references by a vocabulary that has since grown.
-    references = evidence.real[:].words
+    references = evidence.real.words
 
     def score(words: Words) -> dict[str, float]:
         values = [

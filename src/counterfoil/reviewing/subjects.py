@@ -1,6 +1,7 @@
 """What is under review."""
 
 import os
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,10 @@ from pathlib import Path
 from counterfoil.corpus.reading import Source
 from counterfoil.corpus.texts import Corpus
 from counterfoil.errors import CounterfoilError
+from counterfoil.runs.folder import Folder
+from counterfoil.runs.run import Run, load
+
+SAMPLES_OF_A_RUN = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,18 +22,34 @@ class Subject:
 
     name: str
     samples: Sequence[str]
+    run: Run | None = None
+
+
+def draw_samples(run: Run, count: int, seed: int, temperature: float = 1.0) -> list[str]:
+    """A sample that is cut at the length limit counts like any other, and needs no warning."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "cut ")
+        return run.sample(count, seed=seed, temperature=temperature)
 
 
 def read_subjects(
-    sources: Sequence[Subject | Source], read: Callable[[Source], Corpus]
+    sources: Sequence[Subject | Run | Source],
+    read: Callable[[Source], Corpus],
+    seed: int,
+    device: str | None,
 ) -> list[Subject]:
     """A subject for each source, each under a name of its own."""
     if not sources:
-        raise CounterfoilError("There is nothing to review. Name a file of samples.")
+        raise CounterfoilError("There is nothing to review. Name a run or a file of samples.")
     subjects: list[Subject] = []
     taken: Counter[str] = Counter()
     for source, name in zip(sources, _names(sources), strict=True):
-        subject = source if isinstance(source, Subject) else Subject(name, read(source).texts)
+        if isinstance(source, str | os.PathLike) and Folder(Path(source)).holds_run():
+            source = load(source, device=device)
+        if isinstance(source, Run):
+            subject = Subject(name, draw_samples(source, SAMPLES_OF_A_RUN, seed), source)
+        else:
+            subject = source if isinstance(source, Subject) else Subject(name, read(source).texts)
         if not len(subject.samples):
             raise CounterfoilError(f"{name} holds no samples. Give it one sample a line.")
         taken[name] += 1
@@ -38,8 +59,9 @@ def read_subjects(
     return subjects
 
 
-def _names(sources: Sequence[Subject | Source]) -> list[str]:
+def _names(given: Sequence[Subject | Run | Source]) -> list[str]:
     """Files go by their own names, or by their whole paths where two names are the same."""
+    sources = [source.folder.path if isinstance(source, Run) else source for source in given]
     paths = {Path(source) for source in sources if isinstance(source, str | os.PathLike)}
     uses = Counter(path.name for path in paths)
 

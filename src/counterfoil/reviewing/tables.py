@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from counterfoil.reviewing.estimates import Estimate
 from counterfoil.reviewing.findings import Figure
+from counterfoil.reviewing.league import Entry
 from counterfoil.reviewing.results import Review
 from counterfoil.reviewing.scores import REAL
 
@@ -56,6 +57,8 @@ def tables(review: Review) -> list[Table]:
     checks = [finding.check for finding in review.subjects[0].findings]
     rows = [[s.name, *(finding.verdict for finding in s.findings)] for s in review.subjects]
     found = [Table("Verdicts", ["Samples", *checks], rows)]
+    if review.league:
+        found.append(league_table(review))
     if not isinstance(board := review.scores, str):
         rows = [[row.name, *(f"{x:.3f}" for x in row.scores.values())] for row in board.rows]
         found.append(Table("Scores", [f"{board.size:,} texts each", *board.rows[0].scores], rows))
@@ -69,6 +72,23 @@ def tables(review: Review) -> list[Table]:
         header = ["Figure (95% interval)", subject.name, REAL, "Verdict"]
         found.append(Table(f"Figures of {subject.name}", header, rows))
     return found
+
+
+def league_table(review: Review) -> Table:
+    """A column for each method, and a row for each figure."""
+
+    def cell(entry: Entry, name: str) -> str:
+        if (spread := entry.figures.get(name)) is None:
+            return "skipped"
+        form = "+.3f" if name.startswith("Lead") else ".0f" if name == "Seconds" else ".3f"
+        ends = f" ({spread.low:{form}} to {spread.high:{form}})" if len(entry.seeds) > 1 else ""
+        return f"{spread.mean:{form}}{ends}"
+
+    entries = review.league
+    names = dict.fromkeys(name for entry in entries for name in entry.figures)
+    rows = [[name, *(cell(entry, name) for entry in entries)] for name in names]
+    seeds = ["Seeds", *(str(len(entry.seeds)) for entry in entries)]
+    return Table("Runs", ["", *(entry.name for entry in entries)], [seeds, *rows])
 
 
 def _cell(figure: Figure, estimate: Estimate | None) -> str:

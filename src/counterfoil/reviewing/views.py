@@ -1,4 +1,4 @@
-"""The plots that need only text."""
+"""What the report plots."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterfoil.metrics.words import Words
+from counterfoil.reviewing import curves
 from counterfoil.reviewing.evidence import Evidence, Samples
 from counterfoil.reviewing.plots import Plot, Series
 from counterfoil.reviewing.scores import REAL, Scoreboard
 
 Curve = tuple[NDArray[np.number], NDArray[np.number]]
 _POINTS = 50
+_BLEU_AXES = "Self-BLEU-4 (higher: more repetitive)", "BLEU-4 (higher: more familiar)"
 
 
 def text_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plot]:
@@ -56,8 +58,50 @@ def text_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plot]:
     ]
 
 
+def curve_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plot]:
+    """Each subject, over temperatures if it is a run, beside the baselines and real text."""
+    count = min(len(samples.drawn) for samples in subjects)
+    if curves.too_little(evidence, count):
+        return []
+    scores, runs = curves.curves_for(evidence, count), [each.subject.run for each in subjects]
+    lines: list[tuple[str, int | None, list[curves.Point]]] = [(REAL, None, [scores.real])]
+    for place, (samples, run) in enumerate(zip(subjects, runs, strict=True)):
+        points = scores.sweep(run) if run else [scores.point(samples.drawn)]
+        lines.append((samples.subject.name, place, points))
+    for name, run in (("mle", evidence.models.mle), ("ngram", evidence.models.ngram)):
+        if run and run not in runs:
+            lines.append((f"{name} baseline", len(lines) - 1, scores.sweep(run)))
+
+    def series(plane: curves.Plane) -> list[Series]:
+        return [
+            Series(name, _means(points, plane.x), _means(points, plane.y), place)
+            for name, place, points in lines
+        ]
+
+    heats = curves.TEMPERATURES
+    sizes = f"Temperatures run from {heats[-1]} to {heats[0]}, on blocks of {scores.size:,}."
+    words = {
+        curves.BLEU: (
+            "Quality against variety",
+            f"Up and to the left is better. Cooling a model moves it up and right. {sizes}",
+            *_BLEU_AXES,
+        ),
+        curves.LANGUAGE_MODELS: (
+            "Fluency against coverage",
+            f"Down and to the left is better. Cooling a model moves it up and left. {sizes}",
+            "LM score (lower: more fluent)",
+            "Reverse-LM score (lower: covers more)",
+        ),
+    }
+    return [Plot(*words[plane], series(plane)) for plane in scores.planes]
+
+
+def _means(points: Sequence[curves.Point], score: str) -> list[float]:
+    return [float(point[score].mean()) for point in points]
+
+
 def quality_plot(board: Scoreboard) -> Plot:
-    """BLEU against Self-BLEU. Copying lands on real text, so that cheat is left out."""
+    """For when there are no curves. Copying lands on real text, so that cheat is left out."""
     places = {row.name: n for n, row in enumerate(r for r in board.rows if r.role == "subject")}
     series = [
         Series(
@@ -74,7 +118,6 @@ def quality_plot(board: Scoreboard) -> Plot:
         "Quality against variety",
         "The aim is the grey disc, real text. Any generator can move up and to the right by "
         "playing safe, so a higher BLEU alone proves nothing.",
-        "Self-BLEU-4 (higher: more repetitive)",
-        "BLEU-4 (higher: more familiar)",
+        *_BLEU_AXES,
         series,
     )

@@ -38,7 +38,10 @@ class Record(BaseModel):
     budget: Budget
     labels: dict[str, list[str]]
     longest: int  # The most tokens that a sample may have.
+    read_texts: int
+    skipped_rows: int
     cut_texts: int
+    texts_with_unknowns: int
     digests: dict[str, str]  # Of each side of the split.
 
 
@@ -49,6 +52,10 @@ class Provenance(BaseModel):
     round: int
     rounds: int  # That the phase has run.
     chosen_by: str | None
+
+    def describe(self) -> str:
+        chosen = f", chosen by {self.chosen_by}" if self.chosen_by else ""
+        return f"round {self.round:,} of {self.rounds:,} in the {self.phase} phase{chosen}"
 
 
 class Summary(BaseModel):
@@ -61,6 +68,7 @@ class Summary(BaseModel):
     vocabulary: int
     parameters: int
     seconds: float
+    converged: bool  # Whether validation had stopped improving.
     test_nll_per_token: float | None
     test_bits_per_character: float | None
     weights: Provenance
@@ -169,6 +177,14 @@ class Folder:
             return None
         with self.reading("summary.json") as path:
             return Summary.model_validate_json(path.read_bytes())
+
+    def copy_model(self, target: Path) -> None:
+        """Copy a finished run without its texts and its training state."""
+        target.mkdir()
+        for name in ("run.json", "tokeniser.json", "weights.safetensors", "summary.json"):
+            with self.reading(name) as path:
+                content = path.read_bytes()
+            (target / name).write_bytes(content)
 
     @contextmanager
     def reading(self, name: str) -> Iterator[Path]:

@@ -21,7 +21,7 @@ from counterfoil.decoding.sampler import sample
 from counterfoil.errors import CounterfoilError, CounterfoilWarning
 from counterfoil.methods.base import CAPABILITIES, Method
 from counterfoil.methods.registry import METHODS, find_method
-from counterfoil.methods.sources import log_likelihoods
+from counterfoil.methods.sources import for_each_text, log_likelihoods
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape
 from counterfoil.runs.folder import Folder, Summary
@@ -55,7 +55,7 @@ class Run:
     def __repr__(self) -> str:
         return f"<Run of {self.record.method} in {self.folder.path}>"
 
-    @property
+    @cached_property
     def summary(self) -> Summary | None:
         """The figures that `train` prints, or None if the run is unfinished."""
         return self.folder.read_summary()
@@ -147,7 +147,13 @@ class Run:
 
     def log_likelihood(self, texts: Sequence[str], label: Labels = None) -> NDArray[np.float64]:
         """Each text's log-probability in nats, its end included: [texts]."""
-        return self.score_tokens(self.encode_tokens(texts, label))
+        return self.score_tokens(self.encode_tokens(texts, label)) if len(texts) else np.zeros(0)
+
+    def features(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A vector that describes each text: [texts, features]."""
+        features, device = self.require("features").features, self.hardware.device
+        with self.hardware.autocast():
+            return for_each_text(features, self.encode_tokens(texts), device)
 
     def encode_tokens(self, texts: Sequence[str], label: Labels = None) -> Sequences:
         return self.tokeniser.encode(texts, np.tile(self._label_ids(label), (len(texts), 1)))

@@ -19,6 +19,7 @@ from counterfoil.networks.layers import Store
 from counterfoil.runs.folder import Provenance, Summary
 from counterfoil.runs.run import Run
 from counterfoil.training.loop import Loop
+from counterfoil.training.schedule import Position
 
 _SAVE_EVERY = 30.0
 _REPORT_EVERY = 0.25
@@ -30,7 +31,7 @@ _VALIDATION_TOKENS = 50_000
 class Progress:
     """How training stands."""
 
-    method: str
+    name: str
     phase: str
     fraction: float
     seconds: float
@@ -43,8 +44,8 @@ class Interrupted(KeyboardInterrupt):
     """Training was stopped by a signal, and the run was saved."""
 
     def __init__(self, run: Run, signal_number: int) -> None:
-        super().__init__(f"stopped, and saved {run.folder.path}. Go on with train --resume")
-        self.signal_number = signal_number
+        super().__init__(f"stopped, and saved {run.folder.path}")
+        self.folder, self.signal_number = run.folder.path, signal_number
 
 
 def fit(
@@ -68,7 +69,8 @@ def fit(
     if not loop.position.finished:
         raise Interrupted(run, received[0])
     run.model.load_state_dict(loop.weights())
-    run.folder.write_summary(_summary(run, loop.position.seconds, provenance))
+    run.summary = _summary(run, loop.position, provenance)
+    run.folder.write_summary(run.summary)
     return run
 
 
@@ -186,7 +188,7 @@ def _signals() -> Iterator[list[int]]:
         restore()
 
 
-def _summary(run: Run, seconds: float, provenance: Provenance) -> Summary:
+def _summary(run: Run, position: Position, provenance: Provenance) -> Summary:
     nll = bits = None
     if (texts := run.splits.test.texts) and isinstance(run.model, Likelihood):
         tokens = run.encode_tokens(texts)
@@ -202,7 +204,8 @@ def _summary(run: Run, seconds: float, provenance: Provenance) -> Summary:
         cut_texts=run.record.cut_texts,
         vocabulary=run.tokeniser.size,
         parameters=sum(t.numel() for t in run.model.state_dict().values() if t.is_floating_point()),
-        seconds=seconds,
+        seconds=position.seconds,
+        converged=position.horizon is not None,
         test_nll_per_token=nll,
         test_bits_per_character=bits,
         weights=provenance,

@@ -22,7 +22,7 @@ from counterfoil.runs.session import Progress, fit
 from counterfoil.settings import flatten
 from counterfoil.training.schedule import Budget
 
-_TOKENS_PER_MINUTE = 4e6
+_TOKENS_PER_MINUTE = 3e6
 """A nominal rate, so that the settings chosen for a budget do not depend on the machine."""
 
 
@@ -63,13 +63,11 @@ def train(
         _refuse_changes(folder, earlier, {key: v for key, v in given.items() if v is not None})
     layers = [record.settings if record else {}, _preset(method_type, preset), settings or {}]
     asked = method_type.settings_type.resolve(*layers)
-    if isinstance(corpus, Splits | None):
-        splits = corpus
-    else:
-        held_out = [None if side is None else read_corpus(side) for side in (valid, test)]
-        splits = split_corpus(
-            read_corpus(corpus), seed=asked.split_seed, valid=held_out[0], test=held_out[1]
-        )
+    splits = (
+        corpus
+        if isinstance(corpus, Splits | None)
+        else read_splits(corpus, valid, test, asked.split_seed)
+    )
 
     if record:
         _refuse_changes(folder, flatten(record.settings), flatten(asked.model_dump(mode="json")))
@@ -98,6 +96,11 @@ def train(
         budget=budget,
         labels=labels.columns,
         longest=min(asked.max_tokens, 2 * int(encoded.lengths.max())),
+        read_texts=sum(origin.rows for origin in splits.train.sources) or len(splits.train),
+        skipped_rows=sum(sum(origin.skipped.values()) for origin in splits.train.sources),
+        texts_with_unknowns=int(
+            np.sum(np.maximum.reduceat(encoded.tokens, encoded.starts) >= tokeniser.size)
+        ),
         cut_texts=int(np.count_nonzero(encoded.lengths > asked.max_tokens)),
         digests=digests(splits),
     )
@@ -107,6 +110,12 @@ def train(
         run = Run(folder, device, threads)
         run.splits = splits
         return fit(run, encoded, started, progress)
+
+
+def read_splits(corpus: Source, valid: Source | None, test: Source | None, seed: int) -> Splits:
+    """The corpus, with the held-out sides that are not given carved out of it."""
+    given = [None if side is None else read_corpus(side) for side in (valid, test)]
+    return split_corpus(read_corpus(corpus), seed=seed, valid=given[0], test=given[1])
 
 
 def _preset(method: type[Method], preset: str | None) -> Mapping[str, Any]:

@@ -9,8 +9,9 @@ from counterfoil.corpus.texts import counted
 from counterfoil.metrics.copies import Flags, Originals, hash_ngrams, is_repeat, looped_share
 from counterfoil.metrics.ngrams import Integers
 from counterfoil.reviewing.estimates import share
-from counterfoil.reviewing.evidence import COMPARED, FEWEST, Evidence, Samples, Sentences
+from counterfoil.reviewing.evidence import COMPARED, FEWEST, Evidence, Samples
 from counterfoil.reviewing.findings import Check, Example, Figure, Observation
+from counterfoil.reviewing.sentences import Sentences
 
 OPENING = 4  # Words.
 _FEWEST_REAL = 50  # Fewer would cut the samples down to too few to show anything.

@@ -8,8 +8,9 @@ from counterfoil.corpus.texts import counted
 from counterfoil.metrics.copies import SPAN, Among, Flags, is_repeat
 from counterfoil.metrics.ngrams import Integers
 from counterfoil.reviewing.estimates import share
-from counterfoil.reviewing.evidence import DRAWN, Evidence, Samples, Sentences
+from counterfoil.reviewing.evidence import DRAWN, Evidence, Samples
 from counterfoil.reviewing.findings import Check, Example, Figure, Observation
+from counterfoil.reviewing.sentences import Sentences
 
 NEAR = 0.8  # The share of words in common that makes a near copy...
 SHORTEST_NEAR = 7  # ...in a sentence this long. Shorter ones are alike by chance.
@@ -103,7 +104,7 @@ def clean(samples: Samples, evidence: Evidence) -> Flags:
     """Which of all the samples are neither empty, nor a duplicate, nor any kind of copy."""
     original = [
         ~_copies(batch, evidence, "all").any() & (batch.words.lengths > 0)
-        for batch in evidence.batches(samples.subject.samples)
+        for batch in evidence.lexicon.batches(samples.subject.samples)
     ]
     kept: Flags = np.concatenate(original) & ~is_repeat(samples.keys)
     return kept

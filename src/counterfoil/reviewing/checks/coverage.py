@@ -15,6 +15,7 @@ from counterfoil.metrics.copies import word_counts
 from counterfoil.metrics.kinds import Kinds
 from counterfoil.metrics.ngrams import Integers
 from counterfoil.metrics.words import Words
+from counterfoil.reviewing.distances import distance_figures
 from counterfoil.reviewing.estimates import Estimate, ratio
 from counterfoil.reviewing.evidence import DRAWN, Evidence, Samples
 from counterfoil.reviewing.findings import Check, Example, Figure, Observation
@@ -65,13 +66,14 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
             )
             if listed:
                 examples.append(Example.listing(name, listed))
+    distances, remark = distance_figures(samples, evidence)
     method = (
         f"{counted(len(naming), 'sample')} chose what to count, and {len(testing):,} others were "
         f"compared with {evidence.describe(len(evidence.real))}. A kind is a cluster of real "
-        "sentences, named by its typical words."
+        f"sentences, named by its typical words. {remark}"
     )
     clear = "The samples cover the words, lengths and kinds of sentence in real text."
-    return Observation(figures, clear, method, examples)
+    return Observation(figures + distances, clear, method, examples)
 
 
 def _suspects(rarer: Integers, commoner: Integers) -> Integers:

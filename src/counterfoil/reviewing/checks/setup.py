@@ -8,9 +8,11 @@ import numpy as np
 from counterfoil.corpus.texts import counted
 from counterfoil.metrics.copies import Flags
 from counterfoil.metrics.words import Words
-from counterfoil.reviewing.estimates import CHANCE, Estimate, around, mean, share
-from counterfoil.reviewing.evidence import Evidence, Samples, Sentences
+from counterfoil.reviewing.estimates import CHANCE, Estimate, around, exactly, mean, share
+from counterfoil.reviewing.evidence import COMPARED, Evidence, Samples
 from counterfoil.reviewing.findings import Check, Example, Figure, Observation
+from counterfoil.reviewing.sentences import Sentences
+from counterfoil.runs.run import Run
 
 _UNKNOWN = re.compile(r"\b_?unk\b|\ufffd", re.IGNORECASE)  # <unk>, [UNK], a broken character.
 
@@ -69,6 +71,11 @@ def observe(samples: Samples, evidence: Evidence) -> Observation:
     examples += [
         Example("A sample with a marker", drawn.texts[row]) for row in np.flatnonzero(unknown)[:2]
     ]
+    if run := samples.subject.run:
+        figures += _run_figures(run)
+        typical = _typical(evidence.lexicon.encode(run.splits.train.texts[:COMPARED]))
+        seen = "|".join(run.tokeniser.pieces(typical)[: run.settings.max_tokens])
+        examples.append(Example("A training text", typical, "As the model saw it", seen))
     if evidence.train and evidence.test:
         figures += _split_figures(evidence)
     if evidence.shift and evidence.shifted:
@@ -86,6 +93,33 @@ def observe(samples: Samples, evidence: Evidence) -> Observation:
         f"{sample_count} against {evidence.describe(len(real))}.",
         examples,
     )
+
+
+def _run_figures(run: Run) -> list[Figure]:
+    """How much of its corpus the run never saw whole."""
+    record, count = run.record, len(run.splits.train)
+    return [
+        Figure(
+            "Training texts that were cut",
+            share(np.arange(count) < record.cut_texts),
+            meaning="{value} of the training texts were cut short, so the model never saw how "
+            "they end: raise max_tokens, or use --split-sentences.",
+            expected=exactly(0),
+            fails_at=0.25,
+        ),
+        Figure(
+            "Training texts with an unknown word",
+            share(np.arange(count) < record.texts_with_unknowns),
+            meaning="{value} of the training texts hold a word that the model cannot write: use "
+            "a larger vocabulary, or subwords.",
+            expected=exactly(0),
+            fails_at=0.25,
+        ),
+        Figure(
+            "Rows dropped while reading, such as blank ones",
+            share(np.arange(record.read_texts + record.skipped_rows) < record.skipped_rows),
+        ),
+    ]
 
 
 def _split_figures(evidence: Evidence) -> list[Figure]:

@@ -1,0 +1,68 @@
+"""`counterfoil compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from counterfoil.cli import options
+from counterfoil.cli.review import conclude
+from counterfoil.cli.train import read_settings, reader
+
+
+def compare(
+    sources: options.Sources,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the runs and their review go.")],
+    methods: Annotated[str, Option(metavar="A,B", help="To set beside mle and ngram.")],
+    seeds: Annotated[int, Option(min=1, help="Runs of each method.")] = 3,
+    seed: options.Seed = 0,
+    minutes: options.Minutes = None,
+    epochs: options.Epochs = None,
+    valid: options.Valid = None,
+    test: options.Test = None,
+    tokens: options.Tokens = None,
+    preset: options.Preset = None,
+    config: options.Config = None,
+    changes: options.Changes = None,
+    quick: options.Quick = False,
+    encoder: options.Encoder = None,
+    fail_on: options.FailOn = None,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumns = None,
+    split_sentences: options.SplitSentences = False,
+    encoding: options.Encoding = None,
+    device: options.Device = None,
+    threads: options.Threads = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Train methods with one budget a run (2 minutes by default), and review them.
+
+    The same command goes on after an interruption.
+    """
+    read = reader(text_column, label_column, split_sentences, encoding)
+    corpus, settings = read(*sources), read_settings(config, changes)
+
+    from counterfoil.cli.display import display
+    from counterfoil.reviewing import comparing
+
+    with display("Run the same command to go on") as progress:
+        result = comparing.compare(
+            corpus,
+            out,
+            methods=methods.replace(",", " ").split(),
+            seeds=seeds,
+            minutes=minutes,
+            epochs=epochs,
+            valid=read(valid) if valid else None,
+            test=read(test) if test else None,
+            tokens=tokens,
+            seed=seed,
+            preset=preset,
+            settings=settings,
+            quick=quick,
+            encoder=encoder,
+            device=device,
+            threads=threads,
+            progress=progress,
+        )
+    conclude(result, out, fail_on, as_json)

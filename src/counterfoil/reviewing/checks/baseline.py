@@ -1,0 +1,93 @@
+"""Are the samples above, on or below the temperature curve of a plain language model?"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from counterfoil.corpus.texts import counted
+from counterfoil.reviewing import curves
+from counterfoil.reviewing.estimates import exactly, repeated
+from counterfoil.reviewing.evidence import Evidence, Samples
+from counterfoil.reviewing.findings import Check, Figure, Observation
+from counterfoil.reviewing.models import is_fair
+
+_COPIES = 0.05  # More exact copies than real text has twins, by this much, explain any lead.
+
+
+class Gap(NamedTuple):
+    name: str
+    unit: str
+    resolution: float  # The error of reading a curve between its temperatures.
+    fails_at: float
+
+
+_GAPS = {
+    curves.BLEU: Gap("BLEU-4 at equal Self-BLEU", "", 0.002, 0.05),
+    curves.LANGUAGE_MODELS: Gap("Reverse-LM score at equal LM score", " nats", 0.005, 0.25),
+}
+
+
+def observe(samples: Samples, evidence: Evidence) -> Observation | str:
+    """The samples' lead over the curve in each plane, and the scores behind it."""
+    if reason := curves.too_little(evidence, len(samples.drawn)):
+        return reason
+    if (baseline := evidence.models.mle) is None:
+        return "A quick review trains no baseline. Leave out --quick, or add an mle run."
+    scores = curves.curves_for(evidence, len(samples.drawn))
+    point, sweep, count = scores.point(samples.drawn), scores.sweep(baseline), scores.size
+    count *= curves.BLOCKS
+    copies = np.mean(evidence.originals.exact(samples.keys) >= 0) - evidence.twins.value
+    if copies > _COPIES:
+        above = "No better than mle: copies of training text explain the lead of {value} in "
+    elif is_fair(baseline, samples.subject.run):
+        above = "Above mle's temperature curve, by {value} in "
+    else:
+        above = "Not shown to beat mle, whose training was cut short, despite a lead of {value} in "
+
+    figures = []
+    for plane in scores.planes:
+        gap = _GAPS[plane]
+        lead, real_lead = (curves.gaps(each, sweep, plane) for each in (point, scores.real))
+        if lead is not None:
+            figures.append(
+                Figure(
+                    f"Lead over mle in {gap.name}",
+                    repeated(lead, count),
+                    None if real_lead is None else repeated(real_lead, count),
+                    f"Below mle's temperature curve ({{value}}{gap.unit} in {gap.name}): a plain "
+                    "language model is better at the same trade-off, so use that.",
+                    worse="lower",
+                    fails_at=gap.fails_at,
+                    expected=exactly(0, gap.resolution),
+                    unit="lead",
+                    if_better=f"{above}{gap.name}.",
+                )
+            )
+    if not figures:
+        return "The samples lie beyond the ends of mle's curve, so there is no fair comparison."
+    if samples.subject.run is baseline:
+        clear, figures = "This run is the baseline.", [replace(f, if_better="") for f in figures]
+    else:
+        clear = "On mle's temperature curve: a tie with a plain language model."
+    figures += [
+        Figure(name, repeated(values, count), repeated(scores.real[name], count), unit="score")
+        for name, values in point.items()
+    ]
+    assert baseline.summary
+    method = (
+        f"{curves.BLOCKS} disjoint blocks of {counted(scores.size, 'sample')}, against as many from "
+        f"mle at each of {len(curves.TEMPERATURES)} temperatures, scored on "
+        f"{counted(len(scores.references), 'test sentence')}. Real text is training sentences. "
+        f"That mle trained for {baseline.summary.seconds:.0f} seconds, and "
+        f"{'converged' if baseline.summary.converged else 'had not converged'}."
+    )
+    return Observation(figures, clear, method)
+
+
+CHECK = Check(
+    "baseline",
+    "Do they match a plain language model?",
+    "lose to a plain language model",
+    observe,
+)

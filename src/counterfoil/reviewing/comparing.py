@@ -1,0 +1,119 @@
+"""Train several methods on one split with one budget, and review them beside the baselines."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from counterfoil.corpus.reading import Source
+from counterfoil.errors import CounterfoilError
+from counterfoil.methods.registry import find_method
+from counterfoil.reviewing.report import check_folder
+from counterfoil.reviewing.results import Review
+from counterfoil.reviewing.reviews import review
+from counterfoil.runs.folder import Folder
+from counterfoil.runs.session import Progress
+from counterfoil.runs.training import read_splits, train
+from counterfoil.settings import flatten
+from counterfoil.training.schedule import Budget
+
+BASELINES = ("mle", "ngram")
+DEFAULT_MINUTES = 2.0
+
+
+def compare(
+    corpus: Source,
+    out: str | os.PathLike[str],
+    *,
+    methods: Sequence[str],
+    seeds: int = 3,
+    minutes: float | None = None,
+    epochs: int | None = None,
+    valid: Source | None = None,
+    test: Source | None = None,
+    tokens: str | None = None,
+    seed: int = 0,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    quick: bool = False,
+    encoder: str | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Review:
+    """Train each method, `mle` and `ngram` into `out/runs`, and write their review to `out`.
+
+    The budget is each run's. A setting goes to the methods that have it, and the preset to those
+    that were asked for. Called again, it goes on from where it was stopped.
+    """
+    if seeds < 1:
+        raise CounterfoilError(f"seeds must be 1 or more, not {seeds}")
+    if minutes is None and epochs is None:
+        minutes = DEFAULT_MINUTES
+    budget, names = Budget(minutes, epochs), list(dict.fromkeys([*methods, *BASELINES]))
+    shared = _share_out(flatten(settings or {}), names)
+    check_folder(Path(out))
+    # Counting is not random, so a second seed of `ngram` would be the same model.
+    plan = [
+        (name, each, Folder(Path(out, "runs", f"{name}-seed{each}" if several else name)))
+        for name in names
+        for several in [seeds > 1 and name != "ngram"]
+        for each in range(seed, seed + (seeds if several else 1))
+    ]
+    for _, _, folder in plan:
+        if folder.holds_run() and folder.read_record().budget != budget:
+            raise CounterfoilError(
+                f"{folder.path} had another budget, so the comparison would be unfair. "
+                "Give the same one, or choose another --out"
+            )
+    split_seed = find_method("mle").settings_type.resolve(shared["mle"]).split_seed
+    splits = read_splits(corpus, valid, test, split_seed)
+
+    def report(name: str, update: Progress) -> None:
+        if progress:
+            progress(replace(update, name=name))
+
+    runs = [
+        train(
+            splits,
+            folder.path,
+            method=name,
+            minutes=minutes,
+            epochs=epochs,
+            tokens=tokens,
+            seed=each,
+            preset=preset if name in methods else None,
+            settings=shared[name],
+            resume=True,
+            device=device,
+            threads=threads,
+            progress=partial(report, folder.path.name),
+        )
+        for name, each, folder in plan
+    ]
+    return review(
+        *runs,
+        out=out,
+        seed=seed,
+        quick=quick,
+        encoder=encoder,
+        device=device,
+        threads=threads,
+        progress=progress,
+    )
+
+
+def _share_out(settings: Mapping[str, Any], names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Each method's own settings. A wrong one is refused now, and not after hours of training."""
+    kinds = {name: find_method(name).settings_type for name in names}
+    known = {name: dict(kind.descriptions()) for name, kind in kinds.items()}
+    unknown = [key for key in settings if not any(key in keys for keys in known.values())]
+    shared = {
+        name: {key: value for key, value in settings.items() if key in keys or key in unknown}
+        for name, keys in known.items()
+    }
+    for name, kind in kinds.items():
+        kind.resolve(shared[name])
+    return shared
