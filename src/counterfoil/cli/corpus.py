@@ -19,7 +19,6 @@ def corpus(
     label_column: options.LabelColumns = None,
     split_sentences: options.SplitSentences = False,
     encoding: options.Encoding = None,
-    seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
     """Show how a corpus is read: its texts, labels, lengths, repeats and splits."""
@@ -39,10 +38,10 @@ def corpus(
         say(found.describe())
         print_lines(found.texts)
     elif as_json:
-        print_json(summarise(found, seed))
+        print_json(summarise(found))
     else:
         read = [("Read", origin.describe()) for origin in found.sources]
-        print_table([*read, *_rows(summarise(found, seed))])
+        print_table([*read, *_rows(summarise(found))])
 
 
 def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from counterfoil.corpus.splits import split_corpus
 from counterfoil.corpus.texts import Corpus, fold
 
 
-def summarise(corpus: Corpus, seed: int = 0) -> dict[str, Any]:
+def summarise(corpus: Corpus) -> dict[str, Any]:
     """Sources, repeats, lengths, label counts and split sizes of a corpus that is not empty."""
     distinct = len(set(map(fold, corpus.texts)))
     return {
@@ -25,7 +25,7 @@ def summarise(corpus: Corpus, seed: int = 0) -> dict[str, Any]:
             for name, values in corpus.labels.items()
         },
         "unlabelled": {name: values.count(None) for name, values in corpus.labels.items()},
-        "splits": {name: len(side) for name, side in vars(split_corpus(corpus, seed=seed)).items()},
+        "splits": {name: len(side) for name, side in vars(split_corpus(corpus)).items()},
     }
 
 

@@ -58,10 +58,15 @@ class MLE(Method):
         epochs = float(np.clip(_TOKENS_WITHOUT_BUDGET / scale.tokens, 2, 300))
         passes = seen / scale.tokens if scale.budget_tokens else epochs
         small, large = scale.tokens < 20_000, scale.tokens > 2e6 and passes * scale.tokens > 5e7
+
+        def by_passes(*values: float) -> float:
+            return round(float(np.interp(passes, [2, 8, 40], values)), 2)
+
         return {
             "generator.width": 128 if small else 512 if large else 256,
-            "generator.dropout": round(float(np.interp(passes, [2, 8, 40], [0, 0.15, 0.35])), 2),
-            "batch_size": 16 if small else 64,
+            "generator.dropout": by_passes(0, 0.2, 0.35),
+            "likelihood.weight_decay": by_passes(0.1, 0.4, 0.5),
+            "batch_size": 16 if small else 32 if passes * scale.tokens < 3e6 else 64,
             "likelihood_epochs": round(epochs, 1),
         }
 
