@@ -40,7 +40,10 @@ def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) ->
     for row in cells:
         table.add_row(*row)
     width = None if sys.stdout.isatty() else 160
-    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip(" ") for line in captured.get().splitlines()))
 
 
 def say(message: str) -> None:

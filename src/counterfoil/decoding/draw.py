@@ -1,7 +1,7 @@
 """Drawing one token from each row of logits."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
@@ -13,7 +13,7 @@ _BLOCK = 64
 _GREEDY_BELOW = 1e-4
 
 
-@dataclass(frozen=True)
+@dataclass
 class Draw:
     """Temperature, then top-k, then the nucleus (Holtzman et al. 2020) of what is left."""
 
@@ -21,6 +21,8 @@ class Draw:
     top_k: int | None = None
     top_p: float = 1.0
     random: torch.Generator | None = None
+    # Reused, because fresh memory of this size costs more to map than to fill.
+    _scratch: Tensor = field(default_factory=lambda: torch.empty(0), init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not 0 <= self.temperature < math.inf:
@@ -42,7 +44,10 @@ class Draw:
     def _weights(self, logits: Tensor) -> Tensor:
         """Unnormalised probabilities in float32, padded with zeros to whole blocks."""
         rows, vocabulary = logits.shape
-        weights = logits.new_empty(rows, vocabulary + -vocabulary % _BLOCK, dtype=torch.float32)
+        size = rows * (vocabulary + -vocabulary % _BLOCK)
+        if len(self._scratch) < size:
+            self._scratch = logits.new_empty(size, dtype=torch.float32)
+        weights = self._scratch[:size].view(rows, -1)
         weights[:, :vocabulary] = logits
         weights[:, vocabulary:] = -math.inf
         scale = math.log2(math.e) / self.temperature  # exp2 is several times faster than exp.

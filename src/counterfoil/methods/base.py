@@ -29,6 +29,7 @@ class MethodSettings(Settings):
 class Scale(NamedTuple):
     """How much there is to learn from, and about how much of it the budget will cover."""
 
+    texts: int
     tokens: int
     vocabulary: int
     budget_tokens: float | None

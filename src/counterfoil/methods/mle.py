@@ -26,7 +26,9 @@ _TOKENS_WITHOUT_BUDGET = 15e6
 class MLESettings(MethodSettings):
     generator: GeneratorSettings = GeneratorSettings()
     batch_size: int = Field(default=64, ge=1, description="Texts in a gradient step")
-    likelihood: OptimiserSettings = OptimiserSettings(rate=4e-3, weight_decay=0.5, anneal=True)
+    likelihood: OptimiserSettings = OptimiserSettings(
+        rate=3e-3, momentum=0.8, weight_decay=0.6, anneal=True
+    )
     likelihood_epochs: float = Field(default=40, gt=0, description="The most, with no budget")
     patience: int | None = Field(
         default=3, ge=1, description="Validations without a gain before likelihood training ends"
@@ -40,7 +42,7 @@ class MLE(Method):
     paper_preset: ClassVar[Mapping[str, Any]] = {
         "generator": {"width": 512, "layers": 2, "dropout": 0.5, "tied": False},
         "batch_size": 128,
-        "likelihood": {"rate": 1e-3, "memory": 0.999, "weight_decay": 0, "anneal": False},
+        "likelihood": {"rate": 1e-3, "momentum": 0.9, "weight_decay": 0, "anneal": False},
     }
     likelihood_share = 1.0
     settings: MLESettings
@@ -65,7 +67,7 @@ class MLE(Method):
         return {
             "generator.width": 128 if small else 512 if large else 256,
             "generator.dropout": by_passes(0, 0.2, 0.35),
-            "likelihood.weight_decay": by_passes(0.1, 0.4, 0.5),
+            "likelihood.weight_decay": by_passes(0.1, 0.5, 0.6),
             "batch_size": 16 if small else 32 if passes * scale.tokens < 3e6 else 64,
             "likelihood_epochs": round(epochs, 1),
         }

@@ -14,7 +14,7 @@ from counterfoil.corpus.batches import Sequences, length_batches
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.rollouts import prefix_values
 from counterfoil.decoding.sampler import sample
-from counterfoil.methods.base import Materials
+from counterfoil.methods.base import Materials, Scale
 from counterfoil.methods.mle import MLE, MLESettings
 from counterfoil.methods.sources import random_texts
 from counterfoil.metrics.divergence import ngram_divergence
@@ -37,14 +37,15 @@ _VALIDATION_SAMPLES = 2000
 
 class SeqGANSettings(MLESettings):
     discriminator: DiscriminatorSettings = DiscriminatorSettings()
-    discrimination: OptimiserSettings = OptimiserSettings(rate=1e-3, weight_decay=0.1)
+    borrow_embedding: bool = Field(default=True, description="Start it from the generator's")
+    discrimination: OptimiserSettings = OptimiserSettings(rate=3e-3, weight_decay=0.1)
     policy: OptimiserSettings = OptimiserSettings(rate=1e-4)
     rollouts: int = Field(default=4, ge=1, le=1024, description="Completions of each prefix")
     baseline: bool = Field(default=True, description="Subtract the value before each token")
-    negatives: int = Field(default=256, ge=1, description="Samples in a pool, beside as many real")
-    discriminator_steps: int = Field(default=8, ge=1, description="Steps on each pool")
+    negatives: int = Field(default=512, ge=1, description="Samples in a pool, beside as many real")
+    discriminator_steps: int = Field(default=16, ge=1, description="Steps on each pool")
     pools: int = Field(default=1, ge=1, description="Pools to each generator step")
-    warm_up_pools: int = Field(default=100, ge=1, description="Before the game, with no budget")
+    warm_up_pools: int = Field(default=50, ge=1, description="Before the game, with no budget")
     adversarial_rounds: int = Field(default=200, ge=1, description="With no budget")
 
 
@@ -57,7 +58,7 @@ class SeqGAN(MLE):
         "batch_size": 64,
         "likelihood": {
             "rate": 0.01,
-            "memory": 0.999,
+            "momentum": 0.9,
             "weight_decay": 0,
             "clip": 5,
             "anneal": False,
@@ -66,8 +67,9 @@ class SeqGAN(MLE):
         "patience": None,
         "discriminator.windows": [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 15, 20],
         "discriminator.filters": [100, 200, 200, 200, 200, 100, 100, 100, 100, 100, 160, 160],
-        "discrimination": {"rate": 1e-4, "memory": 0.999, "clip": 0},
-        "policy": {"rate": 0.01, "memory": 0.999, "clip": 5},
+        "borrow_embedding": False,
+        "discrimination": {"rate": 1e-4, "clip": 0},
+        "policy": {"rate": 0.01, "clip": 5},
         "rollouts": 16,
         "baseline": False,
         "negatives": 10_000,
@@ -81,6 +83,13 @@ class SeqGAN(MLE):
     def __init__(self, settings: SeqGANSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
         self.discriminator = ConvolutionalDiscriminator(settings.discriminator, shape)
+
+    @classmethod
+    def suited_to(cls, scale: Scale) -> Mapping[str, Any]:
+        """Roll-outs cost the square of a text's length, so long texts get fewer."""
+        suited = super().suited_to(scale)
+        rollouts = int(np.clip(60 * scale.texts / scale.tokens, 1, 4))
+        return {**suited, "rollouts": rollouts, "negatives": 8 * suited["batch_size"]}
 
     def phases(self, materials: Materials) -> list[Phase]:
         settings, hardware = self.settings, materials.hardware
@@ -104,14 +113,21 @@ class SeqGAN(MLE):
         pools_per_epoch = len(materials.train) / settings.negatives
         return [
             self.likelihood_phase(materials, "pre-training"),
-            Phase("discriminator", discriminate, settings.warm_up_pools, 0.1, pools_per_epoch),
+            Phase(
+                "discriminator",
+                discriminate,
+                settings.warm_up_pools,
+                0.1,
+                pools_per_epoch,
+                begin=self._borrow_embedding if settings.borrow_embedding else None,
+            ),
             Phase(
                 "adversarial",
                 [reinforce, *discriminate * settings.pools],
                 settings.adversarial_rounds,
                 0.5,
                 pools_per_epoch / settings.pools,
-                Validation(figures, by="ngram_divergence", every=20),
+                Validation(figures, by="ngram_divergence", every=10),
             ),
         ]
 
@@ -139,6 +155,16 @@ class SeqGAN(MLE):
         batch, is_real = judged
         odds = self.discriminator(batch, self.settings.discriminator.dropout)
         return functional.binary_cross_entropy_with_logits(odds, is_real)
+
+    @torch.no_grad()
+    def _borrow_embedding(self) -> None:
+        """From a random embedding, a discriminator is still guessing when a short budget ends."""
+        source, target = self.generator.embedding.tokens, self.discriminator.embedding.tokens
+        centred = source - source.mean(0)
+        components = (
+            centred @ torch.linalg.svd(centred, full_matrices=False).Vh[: target.shape[1]].T
+        )
+        target[:, : components.shape[1]] = 0.3 * components / components.std()
 
     def _discriminator_parts(self, materials: Materials) -> list[Steps | Action]:
         """Make a pool, of real texts and then as many samples, and learn to tell them apart."""

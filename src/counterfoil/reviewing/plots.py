@@ -83,6 +83,8 @@ class Plot:
                         label, (x, y), (shift, 0), textcoords="offset points", ha=side, va="center"
                     )
             axes.locator_params(nbins=5)
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set_major_formatter(lambda x, _: f"{x / 1000:g}k" if x >= 1000 else f"{x:g}")
             output = io.StringIO()
             figure.savefig(output, format="svg", transparent=True)
         svg = output.getvalue()

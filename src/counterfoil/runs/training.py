@@ -88,7 +88,7 @@ def train(
     encoded = tokeniser.encode(splits.train.texts, labels.encode(splits.train))
     size = int(np.minimum(encoded.lengths, asked.max_tokens).sum())
     affordable = epochs * size if epochs else minutes and minutes * _TOKENS_PER_MINUTE
-    suited = method_type.suited_to(Scale(size, tokeniser.size, affordable))
+    suited = method_type.suited_to(Scale(len(encoded), size, tokeniser.size, affordable))
     record = Record(
         method=name,
         settings=method_type.settings_type.resolve(suited, *layers).model_dump(mode="json"),

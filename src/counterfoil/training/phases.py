@@ -13,7 +13,7 @@ from counterfoil.settings import Settings
 class OptimiserSettings(Settings):
     rate: float = Field(default=1e-3, gt=0, description="AdamW's learning rate")
     momentum: float = Field(default=0.9, ge=0, lt=1, description="AdamW's first beta")
-    memory: float = Field(default=0.99, ge=0, lt=1, description="AdamW's second beta")
+    memory: float = Field(default=0.999, ge=0, lt=1, description="AdamW's second beta")
     weight_decay: float = Field(default=0.0, ge=0, description="Of matrices, not of biases")
     clip: float = Field(default=1.0, ge=0, description="The gradient's largest norm; 0 for any")
     anneal: bool = Field(default=False, description="Warm the rate up, and end the phase at 0")

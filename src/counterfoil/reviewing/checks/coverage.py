@@ -34,6 +34,7 @@ class Aspect:
     fails_at: float
     count: Callable[[Words], csr_array]  # [texts, cells]
     spell: Callable[[int], str]
+    remedy: str = "sample at a higher temperature, or check what the generator was trained on."
 
 
 def observe(samples: Samples, evidence: Evidence) -> Observation | str:
@@ -58,8 +59,7 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
                     _share_in(real, cells),
                     f"The samples {'are short of' if lacking else 'overuse'} some "
                     f"{aspect.name.lower()}, such as {quoted} ({{value}} of their {aspect.whole}; "
-                    "real text: {real}): sample at a higher temperature, or check what the "
-                    "generator was trained on.",
+                    f"real text: {{real}}): {aspect.remedy}",
                     worse="lower" if lacking else "higher",
                     fails_at=aspect.fails_at,
                 )
@@ -111,7 +111,14 @@ def _aspects(evidence: Evidence) -> list[Aspect]:
 
     return [
         Aspect("Kinds of sentence", "sentences", 0.15, count_kinds, kinds.names.__getitem__),
-        Aspect("Lengths", "sentences", 0.2, count_lengths, spell_band),
+        Aspect(
+            "Lengths",
+            "sentences",
+            0.2,
+            count_lengths,
+            spell_band,
+            "check the length limit, or train for longer.",
+        ),
         Aspect("Words", "words", 0.1, word_counts, reference.vocabulary.__getitem__),
     ]
 
