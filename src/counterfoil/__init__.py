@@ -8,6 +8,7 @@ from counterfoil.version import __version__
 
 if TYPE_CHECKING:
     from counterfoil.corpus.reading import read_corpus
+    from counterfoil.grammar.grammars import Grammar
     from counterfoil.metrics.measuring import measure
     from counterfoil.reviewing.comparing import compare
     from counterfoil.reviewing.reviews import review
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that reading and measuring text never wait for PyTorch.
 _HOMES = {
+    "Grammar": "grammar.grammars",
     "Run": "runs.run",
     "compare": "reviewing.comparing",
     "load": "runs.run",
@@ -28,6 +30,7 @@ _HOMES = {
 __all__ = [
     "CounterfoilError",
     "CounterfoilWarning",
+    "Grammar",
     "Run",
     "__version__",
     "compare",

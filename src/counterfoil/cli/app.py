@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from counterfoil.cli import compare, corpus, measure, methods, review, sample, train
+from counterfoil.cli import compare, corpus, grammar, measure, methods, review, sample, train
 from counterfoil.cli.screen import say
 from counterfoil.errors import CounterfoilError
 from counterfoil.version import __version__
@@ -24,6 +24,7 @@ for command in (
     compare.compare,
 ):
     app.command()(command)
+app.add_typer(grammar.app, name="grammar")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,1 @@
+"""Context-free grammars: reading, auditing, sampling and parsing."""
