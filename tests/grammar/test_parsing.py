@@ -70,3 +70,8 @@ def test_blank_lines_unknown_words_and_repeats_keep_their_places():
 def test_a_sentence_past_the_limit_is_refused():
     with pytest.raises(CounterfoilError, match=r"line 2 has 501 words.*limit of 500"):
         Grammar.from_text("S -> S 'a' | 'a'").accepts(["a", "a " * 501])
+
+
+@pytest.mark.parametrize("word", ["caf\u00e9", "cafe\u0301"])
+def test_accents_match_however_they_were_typed(word):
+    assert Grammar.from_text(f"S -> '{word}'").accepts(["caf\u00e9", "cafe\u0301"]).all()

@@ -65,6 +65,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """For each line print 1 or 0, a tab, and its log-probability if it parses."""
+    from counterfoil.grammar.rules import composed
     from counterfoil.grammar.sources import lines_of
 
     if grammar == file == Path("-"):
@@ -78,7 +79,7 @@ def check(
     else:
         print_lines("0\t" if score is None else f"1\t{score:.6f}" for score in scores)
     known = set(parser.vocabulary)
-    strange = sum(not known.issuperset(line.split()) for line in lines)
+    strange = sum(not known.issuperset(composed(line).split()) for line in lines)
     say(f"{sum(accepted):,} of {len(lines):,} lines parse; {strange:,} hold an unknown word.")
 
 

@@ -17,7 +17,7 @@ from counterfoil.grammar.binary import Binary
 from counterfoil.grammar.inside import inside
 from counterfoil.grammar.limits import MOST_MEAN_NODES
 from counterfoil.grammar.notation import Written, read_rules, write_rules
-from counterfoil.grammar.rules import ROOT, UNKNOWN, Floats, Mask, Table
+from counterfoil.grammar.rules import ROOT, UNKNOWN, Floats, Mask, Table, composed
 from counterfoil.grammar.sampling import AnyLength, ExactLength
 from counterfoil.grammar.sources import lines_of
 from counterfoil.grammar.trees import induce_rules
@@ -144,7 +144,7 @@ class Grammar:
         unknown = self._numbers.get(UNKNOWN, -1)
         by_length: dict[int, dict[str, list[int]]] = defaultdict(dict)
         for text in dict.fromkeys(texts):
-            words = [self._numbers.get(word, unknown) for word in text.split()]
+            words = [self._numbers.get(word, unknown) for word in composed(text).split()]
             if words and -1 not in words:
                 if len(words) > self.most_words:
                     raise CounterfoilError(

@@ -1,5 +1,6 @@
 """Rules as they are written, and as arrays."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import fsum
@@ -32,6 +33,11 @@ class Rule(NamedTuple):
     right: tuple[str | Word, ...]
     weight: float
     line: int
+
+
+def composed(text: str) -> str:
+    """Text in NFC, so that a word matches however its accents were typed."""
+    return unicodedata.normalize("NFC", text)
 
 
 def totals(rules: Iterable[Rule]) -> dict[str, float]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from counterfoil.corpus.files import files_in
 from counterfoil.errors import CounterfoilError
-from counterfoil.grammar.rules import ROOT, UNKNOWN, Rule, Word, normalised
+from counterfoil.grammar.rules import ROOT, UNKNOWN, Rule, Word, composed, normalised
 from counterfoil.grammar.sources import lines_of
 
 Use = tuple[str, tuple[str | Word, ...]]  # One node of a tree: its label and its children.
@@ -47,7 +47,7 @@ def _uses(lines: Sequence[str]) -> Iterator[Use]:
     path: list[_Node] = []
     previous = ""
     for number, line in enumerate(lines, 1):
-        for token in _TOKEN.findall(line):
+        for token in _TOKEN.findall(composed(line)):
             if token == "(":
                 path.append(_Node(number))
             elif not path:
