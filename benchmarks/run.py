@@ -3,13 +3,15 @@
     python benchmarks/run.py [DATA_FOLDER]
 
 With the folder of public corpora the work is COCO's captions. Without it, short sentences from
-the built-in `sotu` stand in, and the rows for BLEU are left out.
+the built-in `sotu` stand in, and the rows for BLEU and parsing are left out.
 """
 
 import sys
+from itertools import chain
 from pathlib import Path
 
 import bleu
+import grammar
 import networks
 
 from counterfoil import read_corpus
@@ -24,7 +26,7 @@ def main(data):
     print("|---|---:|---:|---:|---:|---:|")
     for work, baseline, *ours in networks.rows(texts):
         print(row(work, baseline, ours), flush=True)
-    for work, baseline, ours in bleu.rows(data) if data else ():
+    for work, baseline, ours in chain(bleu.rows(data), grammar.rows(data)) if data else ():
         print(row(work, baseline, [ours]), "| |", flush=True)
 
 

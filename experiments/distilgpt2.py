@@ -24,9 +24,9 @@ def main():
     for _ in range(BATCHES):
         tokens, cache = torch.full((BATCH, 1), tokeniser.bos_token_id), None
         for _ in range(TOKENS):
-            output = model(tokens[:, -1:], past_key_values=cache)
+            output = model(tokens[:, -1:], cache=cache)
             tokens = torch.cat([tokens, draw(output.logits[:, -1])[:, None]], 1)
-            cache = output.past_key_values
+            cache = output.cache
         for text in tokeniser.batch_decode(tokens[:, 1:]):
             paragraph = text.split(tokeniser.eos_token)[0].strip().split("\n")[0]
             print(next(iter(sentences(paragraph)), ""))

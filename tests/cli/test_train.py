@@ -63,6 +63,13 @@ def test_a_stop_in_the_adversarial_phase_resumes_to_the_same_weights(
     assert weights[0] == weights[1]
 
 
+def test_a_labelled_table_takes_a_plain_test_file(command, table, tmp_path):
+    (test := tmp_path / "test.txt").write_text("A dog purrs.\n")
+    columns = ["--text-column", "text", "--label-column", "label", "--method", "ngram"]
+    result = command("train", table, *columns, "--test", test, "--out", tmp_path / "run", "--json")
+    assert json.loads(result.stdout)["splits"]["test"] == 1
+
+
 def test_a_closed_pipe_ends_sampling_quietly(executable, unbroken):
     arguments = [executable, "sample", unbroken[0], "-n", "1000000000"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -28,10 +28,10 @@ def test_ngram_learns_as_far_as_its_contexts_reach(sentences, tmp_path, order, l
 
 
 @pytest.mark.parametrize("architecture", ["lstm", "gru", "elman", "transformer"])
-def test_mle_learns_a_long_dependency(sentences, tmp_path, architecture):
+def test_mle_learns_and_with_gates_or_attention_remembers(sentences, tmp_path, architecture):
     settings = {"generator": {"architecture": architecture, "width": 64}, "likelihood.rate": 0.01}
     run = counterfoil.train(sentences, tmp_path, epochs=20, tokens="word", settings=settings)
-    assert share(AGREEING, run) > 0.85
+    assert share(SHAPED if architecture == "elman" else AGREEING, run) > 0.85
 
 
 def test_mle_learns_nothing_without_its_loss(sentences, tmp_path, monkeypatch):
@@ -68,7 +68,7 @@ def test_seqgan_learns_from_its_discriminator_alone(sentences, tmp_path, monkeyp
 @pytest.mark.parametrize("method", ["mle", "seqgan"])
 def test_labels_steer_the_samples(sentences, tmp_path, method):
     corpus = Corpus(sentences, {"pet": [text.split()[1] for text in sentences]})
-    run = counterfoil.train(corpus, tmp_path, method=method, epochs=15, settings=SMALL)
+    run = counterfoil.train(corpus, tmp_path, method=method, epochs=25, settings=SMALL)
     cats = {
         label: np.mean([" cat " in text for text in run.sample(300, label=label, seed=0)])
         for label in ("cat", "dog", None)

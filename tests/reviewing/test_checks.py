@@ -55,6 +55,11 @@ def test_copies_are_found_and_shown_beside_their_source(evidence, write):
     assert findings["collapse"].verdict == "pass"
 
 
+def test_copies_of_the_test_text_are_found(evidence, write):
+    finding = examine(write(900, "fresh") + evidence.test.texts[:100], evidence)["copying"]
+    assert figure_verdict(finding, "Exact copies of test") == "fail"
+
+
 def test_a_changed_word_does_not_hide_a_copy(evidence, write):
     copies = edited(evidence.train.texts[:100], lambda words: [*words[:3], "other", *words[4:]])
     finding = examine(write(900, "fresh") + copies, evidence)["copying"]

@@ -14,8 +14,6 @@ from counterfoil.reviewing import curves, models
 from counterfoil.reviewing.reverse import ReverseScore
 from counterfoil.reviewing.subjects import Subject
 
-SMALL = {"generator.width": 32, "likelihood.rate": 0.01}
-
 
 def named(finding, name):
     return next((figure, verdict) for figure, verdict in finding.figures if name in figure.name)
@@ -29,7 +27,7 @@ def corpus(write):
 @pytest.fixture(scope="module")
 def mle(corpus, write, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "mle"
-    return counterfoil.train(corpus, folder, test=write(500, "test"), settings=SMALL)
+    return counterfoil.train(corpus, folder, test=write(500, "test"))
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +48,7 @@ def full(mle, write):
 def test_the_baseline_at_another_temperature_ties_with_itself(full):
     subjects, _ = full
     assert subjects["mle"]["baseline"].summary == "This run is the baseline."
+    assert subjects["mle"]["baseline"].verdict == "skipped"
     assert "a tie" in subjects["cooled"]["baseline"].summary
     assert "playing safe" in subjects["cooled"]["fluency"].summary
 
@@ -88,19 +87,20 @@ def test_models_are_trained_once_and_kept_without_text(full, mle, write, cache, 
 
 
 def test_a_lead_counts_only_over_a_fair_baseline_and_without_copies(corpus, write, tmp_path):
-    brief = counterfoil.train(
-        corpus, tmp_path, test=write(500, "test"), epochs=1, settings={"likelihood.rate": 1e-4}
-    )
+    brief = counterfoil.train(corpus, tmp_path, test=write(500, "test"), minutes=1e-6)
 
     def summaries():
-        subjects = write(1000, "fresh"), brief.splits.train.texts
+        subjects = write(1000, "fresh"), brief.splits.train.texts, brief.splits.test.texts
         result = counterfoil.review(brief, *subjects, quick=True)
         return [subject["baseline"].summary for subject in result.subjects[1:]]
 
     brief.summary.converged = True
-    fresh, copied = summaries()
+    fresh, *copied = summaries()
     assert fresh.startswith("Above")
-    assert "copies of training text explain" in copied
+    assert all("copies of real text explain" in summary for summary in copied)
+    brief.record.asked = ["generator.width"]
+    assert summaries()[0].startswith("Not shown to beat")
+    brief.record.asked = []
     brief.summary.converged = False
     assert summaries()[0].startswith("Not shown to beat")
 
@@ -154,6 +154,13 @@ def test_runs_on_different_text_are_not_mixed(mle, write, tmp_path):
         counterfoil.review(mle, other, quick=True)
 
 
+def test_a_runs_own_corpus_can_be_given_again_but_no_other(corpus, write, tmp_path):
+    run = counterfoil.train(corpus, tmp_path, method="ngram")
+    assert not counterfoil.review(run, train=corpus, quick=True).cautions
+    with pytest.raises(CounterfoilError, match="--train lacks"):
+        counterfoil.review(run, train=write(500, "other"), quick=True)
+
+
 def test_a_named_encoder_gives_the_features(write, tmp_path):
     transformers = pytest.importorskip("transformers")
     train = write(1000, "train")
@@ -184,6 +191,13 @@ def test_compare_shows_the_spread_and_resumes(command, write, tmp_path):
     assert second["league"][0] == first["league"][0]  # Even the seconds: it was not trained again.
     assert second["subjects"][3] == first["subjects"][3]
     assert "another budget" in command(*arguments, 3, status=2).stderr
+
+
+def test_compare_does_not_mix_old_settings_with_new(write, tmp_path):
+    options = {"methods": ["mle"], "seeds": 1, "epochs": 1, "quick": True}
+    counterfoil.compare(write(30, 0), tmp_path, settings={"generator.width": 4}, **options)
+    with pytest.raises(CounterfoilError, match="unfair"):
+        counterfoil.compare(write(30, 0), tmp_path, **options)
 
 
 def test_compare_refuses_a_wrong_setting_before_it_trains(write, tmp_path):

@@ -39,7 +39,7 @@ def test_the_command_writes_the_report_and_sets_the_status(command, tmp_path, wr
     train = write(300, "train")
     arguments = [saved(tmp_path / "samples.txt", train[:100] + write(100, "fresh"))]
     arguments += ["--train", saved(tmp_path / "train.txt", train), "--out", tmp_path / "report"]
-    assert "They copy the training text." in command("review", "--quick", *arguments).stdout
+    assert "They copy real text." in command("review", "--quick", *arguments).stdout
     printed = json.loads(
         command("review", "--quick", *arguments, "--json", "--fail-on=fail", status=1).stdout
     )
@@ -118,7 +118,7 @@ def test_scraps_of_text_are_reviewed(samples, real):
 
 
 def test_a_page_needs_no_real_text():
-    assert "could not run" in render(review(["", "one"]))
+    assert "Checks skipped" in render(review(["", "one"]))
 
 
 def test_subjects_get_different_names(tmp_path):

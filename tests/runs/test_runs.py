@@ -45,6 +45,22 @@ def test_the_test_figures_are_held_out_and_without_padding(trained):
     assert trained.summary.test_bits_per_character == pytest.approx(bits, rel=0.01)
 
 
+def test_test_texts_that_were_trained_on_are_left_out(sentences, tmp_path):
+    figures = [
+        counterfoil.train(
+            sentences, tmp_path / name, method="ngram", valid=["x"], test=test
+        ).summary
+        for name, test in (("clean", ["A cat barks."]), ("leaky", ["A cat barks.", *sentences]))
+    ]
+    assert [summary.test_overlap for summary in figures] == [0, 400]
+    assert figures[0].test_nll_per_token == figures[1].test_nll_per_token
+
+
+def test_minutes_bound_even_the_papers_long_rounds(sentences, tmp_path):
+    run = counterfoil.train(sentences, tmp_path, method="seqgan", preset="paper", minutes=1e-6)
+    assert run.folder.read_checkpoint().position.tick == 1
+
+
 def test_unseen_characters_have_a_likelihood_and_are_never_sampled(trained):
     assert np.isfinite(trained.log_likelihood(["猫", ""])).all()
     seen = set("".join(trained.splits.train.texts))
@@ -53,6 +69,7 @@ def test_unseen_characters_have_a_likelihood_and_are_never_sampled(trained):
 
 def test_prefix_and_novel(trained):
     assert all(text.startswith("My 猫 ") for text in trained.sample(20, prefix="My 猫 ", top_k=3))
+    assert all(text.startswith("My c ") for text in trained.sample(200, prefix="My c "))
     known = set(trained.splits.train.texts)
     assert known & set(trained.sample(200, seed=0, temperature=0.7))
     novel = trained.sample(200, seed=0, temperature=0.7, novel=True)

@@ -53,7 +53,7 @@ def test_minutes_are_shared_and_what_is_saved_goes_to_later_phases(monkeypatch):
         assert rounds_run(Budget(minutes=121 / 60), patience) == expected
 
 
-def test_every_phase_runs_a_round_however_small_the_budget():
+def test_every_phase_runs_however_small_the_budget():
     assert rounds_run(Budget(minutes=1e-9)) == [1, 1, 1]
 
 

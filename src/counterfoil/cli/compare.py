@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from counterfoil.cli import options
-from counterfoil.cli.review import conclude
+from counterfoil.cli.review import conclude, gate
 from counterfoil.cli.train import read_settings, reader
 
 
@@ -39,8 +39,9 @@ def compare(
 
     The same command goes on after an interruption.
     """
-    read = reader(text_column, label_column, split_sentences, encoding)
-    corpus, settings = read(*sources), read_settings(config, changes)
+    read = reader(text_column, split_sentences, encoding)
+    corpus, settings = read(*sources, labels=label_column or ()), read_settings(config, changes)
+    names = methods.replace(",", " ").split()
 
     from counterfoil.cli.display import display
     from counterfoil.reviewing import comparing
@@ -49,7 +50,7 @@ def compare(
         result = comparing.compare(
             corpus,
             out,
-            methods=methods.replace(",", " ").split(),
+            methods=names,
             seeds=seeds,
             minutes=minutes,
             epochs=epochs,
@@ -65,4 +66,6 @@ def compare(
             threads=threads,
             progress=progress,
         )
-    conclude(result, out, fail_on, as_json)
+    asked = [each for each in result.subjects if each.name.partition("-seed")[0] in names]
+    conclude(result, out, as_json)
+    gate(asked, fail_on)

@@ -1,5 +1,6 @@
 """`counterfoil review`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,7 @@ from counterfoil.cli import options
 from counterfoil.cli.screen import harmless, print_json, print_lines, print_table, say
 
 if TYPE_CHECKING:
-    from counterfoil.reviewing.results import Review
+    from counterfoil.reviewing.results import Assessment, Review
 
 _SAMPLES_SHOWN = 3
 
@@ -64,11 +65,14 @@ def review(
         say(description)
     if result.kept is not None:
         say(f"Kept {result.kept:,} of {result.subjects[0].size:,} samples in {keep_clean}")
-    conclude(result, out, fail_on, as_json)
+        if result.subjects[0]["copying"].verdict == "skipped":
+            say("Without --train, copies of training text could not be looked for.")
+    conclude(result, out, as_json)
+    gate(result.subjects, fail_on)
 
 
-def conclude(result: "Review", out: Path, fail_on: str | None, as_json: bool) -> None:
-    """Print a review, say where its page is, and set the exit status."""
+def conclude(result: "Review", out: Path, as_json: bool) -> None:
+    """Print a review, and say where its page is."""
     from counterfoil.reviewing.tables import league_table
 
     if as_json:
@@ -90,5 +94,10 @@ def conclude(result: "Review", out: Path, fail_on: str | None, as_json: bool) ->
             if caution not in summaries:
                 print(f"About the real text: {caution}\n")
     say(f"Report: {out / 'index.html'}")
-    if fail_on and result.verdict in (fail_on, "fail"):
+
+
+def gate(subjects: Sequence["Assessment"], fail_on: str | None) -> None:
+    """Exit with status 1 if any of these subjects' findings is as grave as `fail_on`."""
+    verdicts = {finding.verdict for subject in subjects for finding in subject.findings}
+    if fail_on and verdicts & {fail_on, "fail"}:
         raise Exit(1)

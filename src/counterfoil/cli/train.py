@@ -1,8 +1,7 @@
 """`counterfoil train`."""
 
 import tomllib
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -46,8 +45,8 @@ def train(
     as_json: options.AsJson = False,
 ) -> None:
     """Train a model on a corpus."""
-    read = reader(text_column, label_column, split_sentences, encoding)
-    corpus = read(*sources) if sources else None
+    read = reader(text_column, split_sentences, encoding)
+    corpus = read(*sources, labels=label_column or ()) if sources else None
     settings = read_settings(config, changes)
 
     from counterfoil.cli.display import display
@@ -79,28 +78,23 @@ def train(
 
 
 def reader(
-    text_column: str | None,
-    label_column: list[str] | None,
-    split_sentences: bool,
-    encoding: str | None,
+    text_column: str | None, split_sentences: bool, encoding: str | None
 ) -> Callable[..., "Corpus"]:
-    """A function that reads sources with these options, and says what it read."""
+    """A function that reads sources, and says what it read. Held-out text needs no labels."""
     from counterfoil.corpus.reading import read_corpus
 
-    read = partial(
-        read_corpus,
-        text_column=text_column,
-        label_column=label_column or (),
-        split_sentences=split_sentences,
-        encoding=encoding,
-    )
-
-    def read_aloud(*sources: str) -> "Corpus":
-        corpus = read(*sources)
+    def read(*sources: str, labels: Sequence[str] = ("none",)) -> "Corpus":
+        corpus = read_corpus(
+            *sources,
+            text_column=text_column,
+            label_column=labels,
+            split_sentences=split_sentences,
+            encoding=encoding,
+        )
         say(corpus.describe())
         return corpus
 
-    return read_aloud
+    return read
 
 
 def read_settings(config: Path | None, changes: list[str] | None) -> dict[str, Any]:
@@ -138,7 +132,10 @@ def _rows(summary: "Summary") -> list[tuple[str, str]]:
         ("seconds", f"{summary.seconds:.1f}"),
         ("weights kept", summary.weights.describe()),
     ]
+    if summary.test_overlap:
+        rows.append(("test texts left out", f"{summary.test_overlap:,}, as training texts too"))
     if nll is None or bits is None:
-        reason = "the method has none" if summary.splits["test"] else "no text could be held out"
+        held_out = summary.splits["test"] > summary.test_overlap
+        reason = "the method has none" if held_out else "no text could be held out"
         return [*rows, ("test likelihood", f"skipped: {reason}")]
     return [*rows, ("test loss", f"{nll:.3f} nats a token, {bits:.3f} bits a character")]

@@ -25,8 +25,8 @@ class Draw:
     _scratch: Tensor = field(default_factory=lambda: torch.empty(0), init=False, repr=False)
 
     def __post_init__(self) -> None:
-        if not 0 <= self.temperature < math.inf:
-            raise CounterfoilError(f"the temperature must be 0 or more, not {self.temperature}")
+        if not 0 <= self.temperature <= 100:
+            raise CounterfoilError(f"the temperature must be from 0 to 100, not {self.temperature}")
         if self.top_k is not None and self.top_k < 1:
             raise CounterfoilError(f"top-k must be 1 or more, not {self.top_k}")
         if not 0 < self.top_p <= 1:

@@ -19,9 +19,14 @@ from counterfoil.training.phases import Phase
 
 class MethodSettings(Settings):
     vocabulary: int | None = Field(
-        default=None, ge=1, description="The most tokens to learn: 4,096 subwords or 30,000 words"
+        default=None,
+        ge=1,
+        le=10**6,
+        description="The most tokens to learn: 4,096 subwords or 30,000 words",
     )
-    max_tokens: int = Field(default=1024, ge=2, description="Longer training texts are cut")
+    max_tokens: int = Field(
+        default=1024, ge=2, le=100_000, description="Longer training texts are cut"
+    )
     split_seed: int = Field(default=0, ge=0, description="Seed of the held-out splits")
     precision: Precision = Field(default="auto", description="auto (bfloat16 if native) or float32")
 

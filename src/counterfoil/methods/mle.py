@@ -25,7 +25,7 @@ _TOKENS_WITHOUT_BUDGET = 15e6
 
 class MLESettings(MethodSettings):
     generator: GeneratorSettings = GeneratorSettings()
-    batch_size: int = Field(default=64, ge=1, description="Texts in a gradient step")
+    batch_size: int = Field(default=64, ge=1, le=65_536, description="Texts in a gradient step")
     likelihood: OptimiserSettings = OptimiserSettings(
         rate=3e-3, momentum=0.8, weight_decay=0.6, anneal=True
     )

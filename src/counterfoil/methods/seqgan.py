@@ -42,9 +42,11 @@ class SeqGANSettings(MLESettings):
     policy: OptimiserSettings = OptimiserSettings(rate=1e-4)
     rollouts: int = Field(default=4, ge=1, le=1024, description="Completions of each prefix")
     baseline: bool = Field(default=True, description="Subtract the value before each token")
-    negatives: int = Field(default=512, ge=1, description="Samples in a pool, beside as many real")
-    discriminator_steps: int = Field(default=16, ge=1, description="Steps on each pool")
-    pools: int = Field(default=1, ge=1, description="Pools to each generator step")
+    negatives: int = Field(
+        default=512, ge=1, le=10**7, description="Samples in a pool, beside as many real"
+    )
+    discriminator_steps: int = Field(default=16, ge=1, le=10**5, description="Steps on each pool")
+    pools: int = Field(default=1, ge=1, le=100, description="Pools to each generator step")
     warm_up_pools: int = Field(default=50, ge=1, description="Before the game, with no budget")
     adversarial_rounds: int = Field(default=200, ge=1, description="With no budget")
 

@@ -14,6 +14,7 @@ from counterfoil.metrics.words import Words
 _KINDS = 30
 _TEXTS_A_KIND = 20
 _DIMENSIONS = 40
+_UNFAMILIAR = 0.2  # The share of unseen words from which a text belongs to no cluster.
 
 
 class Kinds:
@@ -35,10 +36,15 @@ class Kinds:
             typical = terms[self.clusters.labels_ == kind].mean(axis=0) - terms.mean(axis=0)
             ids = self.known[np.lexsort((-typical, marks))[:3]]  # Punctuation comes last.
             self.names.append("/".join(words.vocabulary[word] for word in ids))
+        self.names.append("full of unfamiliar words")
 
     def assign(self, words: Words) -> Integers:
-        """Each text's kind."""
+        """Each text's kind. The last is for texts that would land in a cluster only by accident."""
         kinds: NDArray[np.int64] = self.clusters.predict(normalize(self._terms(words) @ self.axes))
+        unfamiliar = 1 - word_counts(words)[:, self.known].sum(axis=1) / np.maximum(
+            words.lengths, 1
+        )
+        kinds[unfamiliar > _UNFAMILIAR] = len(self.names) - 1
         return kinds
 
     def _terms(self, words: Words) -> csr_array:

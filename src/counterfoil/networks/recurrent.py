@@ -66,8 +66,10 @@ class RecurrentGenerator(Generator):
     def transform(self, inputs: Tensor, dropout: float) -> Tensor:
         # Embeddings are small so that they can be the output layer too.
         inputs = inputs * math.sqrt(self.settings.width)
-        for layer in self.layers:
-            inputs, _ = layer(drop(inputs, dropout))
+        # Under autocast cuDNN's layers may choose float16, which would need loss scaling.
+        with torch.autocast("cuda", enabled=False):
+            for layer in self.layers:
+                inputs, _ = layer(drop(inputs, dropout))
         return inputs
 
     def decoder(self, hardware: Hardware) -> Decoder:

@@ -50,6 +50,7 @@ def compare(
     """
     if seeds < 1:
         raise CounterfoilError(f"seeds must be 1 or more, not {seeds}")
+    methods = [methods] if isinstance(methods, str) else methods
     if minutes is None and epochs is None:
         minutes = DEFAULT_MINUTES
     budget, names = Budget(minutes, epochs), list(dict.fromkeys([*methods, *BASELINES]))
@@ -62,12 +63,17 @@ def compare(
         for several in [seeds > 1 and name != "ngram"]
         for each in range(seed, seed + (seeds if several else 1))
     ]
-    for _, _, folder in plan:
-        if folder.holds_run() and folder.read_record().budget != budget:
-            raise CounterfoilError(
-                f"{folder.path} had another budget, so the comparison would be unfair. "
-                "Give the same one, or choose another --out"
-            )
+    for name, _, folder in plan:
+        if folder.holds_run():
+            method, record = find_method(name), folder.read_record()
+            layers = [method.paper_preset if preset and name in methods else {}, shared[name]]
+            asked = sorted({key for layer in layers for key in flatten(layer)})
+            earlier = record.budget, record.asked, folder.read_tokeniser().kind
+            if earlier != (budget, asked, tokens or "bpe"):
+                raise CounterfoilError(
+                    f"{folder.path} had another budget, tokens or settings, so the comparison "
+                    "would be unfair. Give the same ones, or choose another --out"
+                )
     split_seed = find_method("mle").settings_type.resolve(shared["mle"]).split_seed
     splits = read_splits(corpus, valid, test, split_seed)
 

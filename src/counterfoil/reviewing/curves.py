@@ -46,8 +46,10 @@ LANGUAGE_MODELS = Plane("LM score", "Reverse-LM score", -1)
 
 def too_little(evidence: Evidence, count: int) -> str | None:
     """Why `count` samples cannot be set against the baselines, if they cannot."""
-    if not (evidence.train and evidence.test):
-        return "This needs text to train a baseline on and to test it on. Give --train and --test."
+    if not evidence.train:
+        return "This needs text to train a baseline on. Give --train."
+    if not evidence.test:
+        return "This needs real text that no model has seen. Give --test."
     if len(evidence.unseen) < _SMALLEST_BLOCK:
         return f"This needs at least {_SMALLEST_BLOCK} test sentences that are not in training."
     if min(count, len(evidence.train)) < BLOCKS * _SMALLEST_BLOCK:

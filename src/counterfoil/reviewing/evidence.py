@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from counterfoil.corpus.texts import counted
-from counterfoil.metrics.copies import Keys, Originals
+from counterfoil.metrics.copies import Keys, Originals, is_repeat
 from counterfoil.metrics.telling_apart import Telling, tell_apart, word_distance
 from counterfoil.reviewing.estimates import CHANCE, Estimate, share
 from counterfoil.reviewing.models import Means, Models
@@ -48,7 +48,7 @@ class Evidence:
         train: Sequence[str],
         test: Sequence[str],
         seed: int = 0,
-        runs: Sequence[Run] = (),
+        runs: Sequence[Run | None] = (),
         means: Means | None = None,
     ) -> None:
         self.seed, self.lexicon = seed, Lexicon()
@@ -110,6 +110,11 @@ class Evidence:
     def unseen(self) -> Sentences:
         """The test sentences that are not training sentences."""
         return self.test.select(np.flatnonzero(self.originals.exact(self.test.keys) < 0))
+
+    def test_copies(self, samples: Samples) -> tuple[Estimate, Estimate]:
+        """The share of samples that are `unseen` sentences, and of those that have a twin there."""
+        keys = self.unseen.keys
+        return share(np.isin(samples.keys, keys)), share(np.isin(keys, keys[is_repeat(keys)]))
 
     @cached_property
     def leakage(self) -> Estimate:

@@ -120,11 +120,13 @@ class Check:
         seen = self.observe(samples, evidence.facing(samples))
         if isinstance(seen, str):
             return Finding(self.name, self.question, "skipped", seen)
-        level /= sum(bool(figure.meaning) for figure in seen.figures)
+        level /= sum(bool(figure.meaning) for figure in seen.figures) or 1
         judged = [(figure, figure.judge(level)) for figure in seen.figures]
-        verdict = gravest(verdict or "pass" for _, verdict in judged)
+        verdict = gravest(verdict or "skipped" for _, verdict in judged)
         fault = None
-        if verdict == "pass":
+        if verdict == "skipped":
+            summary = seen.if_clear
+        elif verdict == "pass":
             praise = (
                 figure.explain(better=True) for figure in seen.figures if figure.excels(level)
             )

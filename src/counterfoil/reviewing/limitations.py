@@ -50,7 +50,7 @@ def limitations(
         lines.append("This is a quick review, with no neural judge and no reverse-LM score.")
     skipped = {f.check: None for s in subjects for f in s.findings if f.verdict == "skipped"}
     if skipped:
-        lines.append(f"These checks could not run: {', '.join(skipped)}.")
+        lines.append(f"These checks were skipped for some subject: {', '.join(skipped)}.")
     lines.append(
         "Every check is statistical and ignores case and spacing. None can tell whether a sentence "
         "is true, safe or useful, a paraphrase does not count as a copy, and no person has rated "

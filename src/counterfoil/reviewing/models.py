@@ -23,6 +23,7 @@ from counterfoil.reviewing.sentences import Sentences
 from counterfoil.runs.run import Run, load
 from counterfoil.runs.session import Progress
 from counterfoil.runs.training import train
+from counterfoil.settings import flatten
 from counterfoil.version import __version__
 
 FEWEST_TO_LEARN = 200
@@ -61,8 +62,10 @@ class Judge:
 class Models:
     """Trains each model when it is first needed. Neural ones are kept for later reviews."""
 
-    def __init__(self, train: Sentences, test: Sentences, runs: Sequence[Run], means: Means):
-        self.means, self._train, self._test, self._runs = means, train, test, runs
+    def __init__(
+        self, train: Sentences, test: Sentences, subjects: Sequence[Run | None], means: Means
+    ):
+        self.means, self._train, self._test, self._subjects = means, train, test, subjects
         hardware = Hardware.choose(means.device, threads=means.threads)
         self._encoder = Encoder(means.encoder, hardware) if means.encoder else None
 
@@ -93,10 +96,14 @@ class Models:
     def mle(self) -> Run | None:
         """The `mle` baseline: a subject that is fair to the others, or else one trained here."""
         peers = self._peers("mle")
-        fair = [peer for peer in peers if all(is_fair(peer, run) for run in self._runs)]
-        if fair or self.means.quick:
-            return next(iter(fair or peers), None)
-        longest = max((run.summary.seconds / 60 for run in self._runs if run.summary), default=0)
+        for peer in peers:
+            # Alone, it has to be fair to anyone.
+            others = [run for run in self._subjects if run is not peer] or [None]
+            if all(is_fair(peer, run) for run in others):
+                return peer
+        if self.means.quick:
+            return next(iter(peers), None)
+        longest = max((run.summary.seconds / 60 for run in self._peers() if run.summary), default=0)
         minutes = math.ceil(longest) if longest > _UNBUDGETED_MINUTES else None
         return self._learn("baseline", self._splits, minutes=minutes)
 
@@ -117,15 +124,9 @@ class Models:
         return split_corpus(Corpus(sorted(self._train.texts)), test=Corpus([]))
 
     def _peers(self, method: str | None = None) -> list[Run]:
-        """The finished subjects, of this method, that learned from the review's training text."""
-        texts = sorted(self._train.texts)
-        return [
-            run
-            for run in self._runs
-            if method in (None, run.record.method)
-            and run.summary
-            and sorted(run.splits.train.texts) == texts
-        ]
+        """The subjects that are finished runs, of this method."""
+        runs = [run for run in self._subjects if run and run.summary]
+        return [run for run in runs if method in (None, run.record.method)]
 
     def _count(self, splits: Splits) -> Run:
         with TemporaryDirectory() as folder:
@@ -153,12 +154,17 @@ class Models:
 
 
 def is_fair(baseline: Run, subject: Run | None) -> bool:
-    """Whether the baseline converged, or had the subject's budget or training time."""
-    summary = baseline.summary
-    if summary is None or summary.converged:
-        return summary is not None
-    if subject is None or subject.summary is None:
+    """Whether beating the baseline counts for a subject, which is a file if it is None.
+
+    The baseline has its default settings, or the subject's. And it converged, or it had the
+    subject's epochs or training time.
+    """
+    asked, summary = baseline.record.asked, baseline.summary
+    if subject is None or subject.summary is None or summary is None:
+        return bool(summary and summary.converged and not asked)
+    theirs, own = flatten(subject.record.settings), flatten(baseline.record.settings)
+    if any(theirs.get(key, own[key]) != own[key] for key in asked):
         return False
-    budget = subject.record.budget
-    same = budget == baseline.record.budget and bool(budget.minutes or budget.epochs)
-    return same or summary.seconds >= subject.summary.seconds
+    epochs = subject.record.budget.epochs
+    same_epochs = epochs is not None and epochs == baseline.record.budget.epochs
+    return summary.converged or same_epochs or summary.seconds >= 0.9 * subject.summary.seconds

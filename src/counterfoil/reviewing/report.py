@@ -19,8 +19,9 @@ _MARKS = {PAGE: f'<meta name="generator" content="{MADE_BY}">', DATA: f'"made_by
 
 def check_folder(folder: Path) -> None:
     """Refuse a folder in which writing a review would destroy anything but an earlier review."""
-    if folder.exists() and not folder.is_dir():
-        raise CounterfoilError(f"{folder} is a file. Give --out a folder.")
+    for path in (folder, *folder.parents):
+        if path.exists() and not path.is_dir():
+            raise CounterfoilError(f"{path} is a file. Give --out a folder.")
     for name, mark in _MARKS.items():
         if (path := folder / name).exists():
             with path.open("rb") as file:

@@ -44,7 +44,7 @@ class Assessment:
         if self.verdict != "fail" and self.size < FEW:
             headline += " With so few samples, only a gross fault would show."
         if skipped:
-            headline += f" Of the {len(self.findings)} checks, {skipped} could not run."
+            headline += f" Checks skipped: {skipped} of {len(self.findings)}."
         return headline
 
     @property

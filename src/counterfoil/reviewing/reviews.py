@@ -7,6 +7,7 @@ from itertools import compress
 from pathlib import Path
 
 from counterfoil.corpus.reading import Source, read_corpus
+from counterfoil.corpus.texts import Corpus
 from counterfoil.errors import CounterfoilError
 from counterfoil.reviewing.checks.copying import clean
 from counterfoil.reviewing.checks.registry import CHECKS, LEVEL
@@ -65,11 +66,9 @@ def review(
     named = read_subjects(subjects, partial(read, keep_blank=True), seed, device)
     sources = {"train": train, "test": test}
     real = {role: read(source) for role, source in sources.items() if source is not None}
-    runs = [subject.run for subject in named if subject.run]
-    texts = [real[role].texts if role in real else _texts_of(runs, role) for role in sources]
-    evidence = Evidence(
-        texts[0], texts[1], seed, runs, Means(quick, encoder, device, threads, progress)
-    )
+    runs = [subject.run for subject in named]
+    means = Means(quick, encoder, device, threads, progress)
+    evidence = Evidence(*_real_texts(real, list(filter(None, runs))), seed, runs, means)
     prepared = [evidence.prepare(subject) for subject in named]
     kept = None if keep_clean is None else _write_clean(prepared[0], evidence, Path(keep_clean))
 
@@ -101,14 +100,31 @@ def review(
     return result
 
 
-def _texts_of(runs: Sequence[Run], side: str) -> list[str]:
-    """The training or test text that the runs share."""
-    first, *others = [list[str](getattr(run.splits, side).texts) for run in runs] or [[]]
-    if any(other != first for other in others):
-        raise CounterfoilError(
-            f"The runs differ in their {side} text. Review them one at a time, or give --{side}."
-        )
-    return first
+def _real_texts(given: dict[str, Corpus], runs: Sequence[Run]) -> tuple[list[str], list[str]]:
+    """The training and test text: what was given, or else what the runs share."""
+
+    def side(name: str) -> list[str]:
+        if name in given:
+            return given[name].texts
+        first, *others = [list[str](getattr(run.splits, name).texts) for run in runs] or [[]]
+        if any(other != first for other in others):
+            raise CounterfoilError(
+                f"The runs differ in their {name} text. Review each alone, or give --{name}."
+            )
+        return first
+
+    train, test = side("train"), side("test")
+    if runs and "train" in given:
+        known, held_out = set(train), set() if "test" in given else set(test)
+        for run in runs:
+            if not known.issuperset(run.splits.train.texts):
+                raise CounterfoilError(
+                    f"{run.folder.path} learned from text that --train lacks, so its copies would "
+                    "be missed. Leave --train out: a run brings its own."
+                )
+            held_out.difference_update(run.splits.train.texts)
+        train = [text for text in train if text not in held_out]  # It may be the whole corpus.
+    return train, test
 
 
 def _assess(samples: Samples, evidence: Evidence) -> Assessment:
@@ -121,7 +137,7 @@ def _write_clean(samples: Samples, evidence: Evidence, path: Path) -> int:
     """Write the clean samples, one a line, and count them. Running twice is no mistake."""
     texts = list(compress(samples.subject.samples, clean(samples, evidence)))
     content = "".join(" ".join(text.splitlines()) + "\n" for text in texts).encode()
-    if path.is_file() and path.read_bytes() not in (b"", content):
+    if path.is_dir() or (path.is_file() and path.read_bytes() not in (b"", content)):
         raise CounterfoilError(f"{path} exists. Remove it, or choose another --keep-clean.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)

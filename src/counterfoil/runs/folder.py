@@ -34,6 +34,7 @@ class Record(BaseModel):
     counterfoil: str = __version__
     method: str
     settings: dict[str, Any]
+    asked: list[str]  # The settings that the user, or a preset, chose.
     seed: int
     budget: Budget
     labels: dict[str, list[str]]
@@ -68,7 +69,8 @@ class Summary(BaseModel):
     vocabulary: int
     parameters: int
     seconds: float
-    converged: bool  # Whether validation had stopped improving.
+    converged: bool | None  # Whether validation had stalled, if the method watches for that.
+    test_overlap: int  # Test texts that are training texts too, and so were left out.
     test_nll_per_token: float | None
     test_bits_per_character: float | None
     weights: Provenance

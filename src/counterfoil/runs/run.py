@@ -1,6 +1,7 @@
 """A trained run, and what can be done with it."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -26,8 +27,8 @@ from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape
 from counterfoil.runs.folder import Folder, Summary
 
-_NOVEL_TRIES = 5000
-"""After this many copies in a row, a search for novel texts gives up."""
+_MOST_TRIES = 5000
+"""After this many unfit samples in a row, sampling gives up."""
 
 Labels = str | Sequence[str] | None
 
@@ -63,6 +64,14 @@ class Run:
     @cached_property
     def splits(self) -> Splits:
         return self.folder.read_splits(self.record)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(map(fold, self.splits.train.texts))
+
+    def unseen(self, texts: Sequence[str]) -> list[str]:
+        """Those that are no training text, whatever their case and spacing."""
+        return [text for text in texts if fold(text) not in self._known]
 
     def build(self) -> Method:
         """The method's networks, with new random weights."""
@@ -119,24 +128,34 @@ class Run:
         random.manual_seed(random.seed() if seed is None else seed)
         draw = Draw(temperature, top_k, top_p, random)
         labels = torch.from_numpy(self._label_ids(label)).to(self.hardware.device)
-        prefix = prefix.rstrip(" ")  # A space belongs to the token that follows it.
-        start = self.tokeniser.encode([prefix]).tokens[:-1].tolist() if prefix else []
+        if re.search("[\ud800-\udfff]", prefix):
+            raise CounterfoilError("the prefix is not valid text. Give it in UTF-8")
+        # Unless tokens are characters, a space belongs to the token that follows it.
+        stem = prefix if self.tokeniser.kind == "char" else prefix.removesuffix(" ")
+        start = self.tokeniser.encode([stem]).tokens[:-1].tolist() if stem else []
         decoder = self.require("sample").decoder(self.hardware)
-        known = set(map(fold, self.splits.train.texts)) if novel else set()
         cut = fruitless = 0
         while count > 0:
-            rows = min(decoder.rows, max(2 * count, fruitless, 32) if novel else count)
+            rows = min(
+                decoder.rows, max(2 * count, fruitless, 32) if novel or stem != prefix else count
+            )
             batch = sample(decoder, labels.expand(rows, -1), self.record.longest, draw, start)
             sequences = batch.sequences()
-            endings = self.tokeniser.decode(sequences, continuations=bool(prefix))
-            texts = [prefix + ending for ending in endings]
-            kept = [row for row, text in enumerate(texts) if not novel or fold(text) not in known]
+            texts = [
+                stem + end for end in self.tokeniser.decode(sequences, continuations=bool(prefix))
+            ]
+            kept = [
+                row
+                for row, text in enumerate(texts)
+                if text.startswith(prefix) and not (novel and fold(text) in self._known)
+            ]
             del kept[count:]
             fruitless = 0 if kept else fruitless + rows
-            if fruitless >= _NOVEL_TRIES:
+            if fruitless >= _MOST_TRIES:
+                fault = "were copies of training text" if novel else "ended the prefix otherwise"
                 raise CounterfoilError(
-                    f"{fruitless:,} samples in a row were copies of training text. "
-                    "Raise the temperature, or leave out --novel"
+                    f"{fruitless:,} samples in a row {fault}. Raise the temperature, or leave out "
+                    + ("--novel" if novel else "the prefix's last space")
                 )
             cut += int(np.count_nonzero(sequences.last_tokens()[kept] != BOUNDARY))
             count -= len(kept)
@@ -156,6 +175,8 @@ class Run:
             return for_each_text(features, self.encode_tokens(texts), device)
 
     def encode_tokens(self, texts: Sequence[str], label: Labels = None) -> Sequences:
+        if isinstance(texts, str):
+            raise CounterfoilError("give a list of texts, not one string")
         return self.tokeniser.encode(texts, np.tile(self._label_ids(label), (len(texts), 1)))
 
     def score_tokens(self, sequences: Sequences) -> NDArray[np.float64]:

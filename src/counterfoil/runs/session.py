@@ -19,7 +19,6 @@ from counterfoil.networks.layers import Store
 from counterfoil.runs.folder import Provenance, Summary
 from counterfoil.runs.run import Run
 from counterfoil.training.loop import Loop
-from counterfoil.training.schedule import Position
 
 _SAVE_EVERY = 30.0
 _REPORT_EVERY = 0.25
@@ -69,7 +68,7 @@ def fit(
     if not loop.position.finished:
         raise Interrupted(run, received[0])
     run.model.load_state_dict(loop.weights())
-    run.summary = _summary(run, loop.position, provenance)
+    run.summary = _summary(run, loop, provenance)
     run.folder.write_summary(run.summary)
     return run
 
@@ -78,7 +77,7 @@ def _materials(run: Run, encoded: Sequences | None) -> Materials:
     train, limit = run.splits.train, run.settings.max_tokens
     encoded = encoded or run.tokeniser.encode(train.texts, run.labels.encode(train))
     # Held-out figures are without labels, so that they compare between any two runs.
-    valid = run.encode_tokens((run.splits.valid or train).texts)
+    valid = run.encode_tokens(run.unseen(run.splits.valid.texts) or train.texts)
     order = np.random.default_rng(0).permutation(len(valid))
     enough = np.searchsorted(np.minimum(valid.lengths[order], limit).cumsum(), _VALIDATION_TOKENS)
     return Materials(
@@ -188,14 +187,15 @@ def _signals() -> Iterator[list[int]]:
         restore()
 
 
-def _summary(run: Run, position: Position, provenance: Provenance) -> Summary:
+def _summary(run: Run, loop: Loop, provenance: Provenance) -> Summary:
     nll = bits = None
-    if (texts := run.splits.test.texts) and isinstance(run.model, Likelihood):
+    if (texts := run.unseen(run.splits.test.texts)) and isinstance(run.model, Likelihood):
         tokens = run.encode_tokens(texts)
         nats = -run.score_tokens(tokens).sum()
         nll = nats / len(tokens.tokens)
         spelling = 8 * run.tokeniser.unspelled_bytes(texts, tokens)
         bits = (nats / math.log(2) + spelling) / sum(len(text) + 1 for text in texts)
+    watch = loop.schedule.phase.validation
     splits = {side: len(corpus) for side, corpus in vars(run.splits).items()}
     return Summary(
         method=run.record.method,
@@ -204,8 +204,9 @@ def _summary(run: Run, position: Position, provenance: Provenance) -> Summary:
         cut_texts=run.record.cut_texts,
         vocabulary=run.tokeniser.size,
         parameters=sum(t.numel() for t in run.model.state_dict().values() if t.is_floating_point()),
-        seconds=position.seconds,
-        converged=position.horizon is not None,
+        seconds=loop.position.seconds,
+        converged=bool(loop.position.horizon) if watch and watch.patience else None,
+        test_overlap=len(run.splits.test) - len(texts),
         test_nll_per_token=nll,
         test_bits_per_character=bits,
         weights=provenance,

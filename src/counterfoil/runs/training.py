@@ -52,6 +52,8 @@ def train(
     """
     started = time.monotonic()
     folder, budget = Folder(Path(out)), Budget(minutes, epochs)
+    if seed is not None and not 0 <= seed < 2**32:
+        raise CounterfoilError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
     Hardware.choose(device)  # Refuse a wrong device before any work.
     record = folder.read_record() if resume and folder.holds_run() else None
     if record is None:
@@ -92,6 +94,7 @@ def train(
     record = Record(
         method=name,
         settings=method_type.settings_type.resolve(suited, *layers).model_dump(mode="json"),
+        asked=sorted({key for layer in layers for key in flatten(layer)}),
         seed=seed or 0,
         budget=budget,
         labels=labels.columns,

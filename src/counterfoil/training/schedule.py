@@ -42,6 +42,7 @@ class Position(BaseModel):
     best: dict[str, int | float] | None = None  # The best validation of this phase.
     losses: dict[str, tuple[float, int]] = {}  # Sums and counts since the last record.
     history: list[dict[str, int | float | str]] = []
+    budget: Budget = Budget()
     finished: bool = False
 
 
@@ -50,6 +51,8 @@ class Schedule:
 
     def __init__(self, phases: Sequence[Phase], budget: Budget, position: Position) -> None:
         self.phases, self.budget, self.position = phases, budget, position
+        if position.budget != budget:  # A new budget lifts an early end.
+            position.budget, position.horizon, position.stalls = budget, None, 0
         self._ticks = [
             [(part, step) for part in phase.parts for step in range(_count(part))]
             for phase in phases
@@ -72,7 +75,7 @@ class Schedule:
         return part, rounds * _count(part) + step
 
     def progress(self) -> float:
-        """From 0 to 1 through this phase, which always runs at least one round."""
+        """From 0 to 1 through this phase, which always runs at least one tick."""
         phase, position, budget = self.phase, self.position, self.budget
         if not phase.share:
             return self.rounds / phase.rounds
@@ -83,7 +86,7 @@ class Schedule:
             return min(1.0, self.rounds / max(1, round(epochs * phase.rounds_per_epoch)))
         if budget.minutes:
             allowed = max(1e-9, (60 * budget.minutes - position.seconds_before) * share)
-            spent = min(self.rounds, (position.seconds - position.seconds_before) / allowed)
+            spent = min(position.tick, (position.seconds - position.seconds_before) / allowed)
         else:
             spent = self.rounds / phase.rounds
         return min(1.0, max(spent, self.rounds / (position.horizon or math.inf)))

@@ -1,6 +1,5 @@
 """Are the samples above, on or below the temperature curve of a plain language model?"""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -37,18 +36,22 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
     scores = curves.curves_for(evidence, len(samples.drawn))
     point, sweep, count = scores.point(samples.drawn), scores.sweep(baseline), scores.size
     count *= curves.BLOCKS
-    copies = np.mean(evidence.originals.exact(samples.keys) >= 0) - evidence.twins.value
-    if copies > _COPIES:
-        above = "No better than mle: copies of training text explain the lead of {value} in "
+    of_test, test_twins = evidence.test_copies(samples)
+    of_train = np.mean(evidence.originals.exact(samples.keys) >= 0)
+    if max(of_train - evidence.twins.value, of_test.value - test_twins.value) > _COPIES:
+        above = "No better than mle: copies of real text explain the lead of {value} in "
     elif is_fair(baseline, samples.subject.run):
         above = "Above mle's temperature curve, by {value} in "
     else:
-        above = "Not shown to beat mle, whose training was cut short, despite a lead of {value} in "
+        above = "Not shown to beat mle, which had no fair chance, despite a lead of {value} in "
 
     figures = []
     for plane in scores.planes:
         gap = _GAPS[plane]
         lead, real_lead = (curves.gaps(each, sweep, plane) for each in (point, scores.real))
+        # On small blocks a score can favour mle over real text. Then it shows no lead, and
+        # a deficit counts only beyond that of real text.
+        floor = min(0.0, real_lead.mean()) if real_lead is not None else 0.0
         if lead is not None:
             figures.append(
                 Figure(
@@ -59,25 +62,24 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
                     "language model is better at the same trade-off, so use that.",
                     worse="lower",
                     fails_at=gap.fails_at,
-                    expected=exactly(0, gap.resolution),
+                    expected=exactly(floor, gap.resolution),
                     unit="lead",
-                    if_better=f"{above}{gap.name}.",
+                    if_better="" if floor else f"{above}{gap.name}.",
                 )
             )
     if not figures:
         return "The samples lie beyond the ends of mle's curve, so there is no fair comparison."
+    clear = "On mle's temperature curve: a tie with a plain language model."
     if samples.subject.run is baseline:
-        clear, figures = "This run is the baseline.", [replace(f, if_better="") for f in figures]
-    else:
-        clear = "On mle's temperature curve: a tie with a plain language model."
+        clear, figures = "This run is the baseline.", []
     figures += [
         Figure(name, repeated(values, count), repeated(scores.real[name], count), unit="score")
         for name, values in point.items()
     ]
     assert baseline.summary
     method = (
-        f"{curves.BLOCKS} disjoint blocks of {counted(scores.size, 'sample')}, against as many from "
-        f"mle at each of {len(curves.TEMPERATURES)} temperatures, scored on "
+        f"{curves.BLOCKS} disjoint blocks of {counted(scores.size, 'sample')}, against as many "
+        f"from mle at each of {len(curves.TEMPERATURES)} temperatures, scored on "
         f"{counted(len(scores.references), 'test sentence')}. Real text is training sentences. "
         f"That mle trained for {baseline.summary.seconds:.0f} seconds, and "
         f"{'converged' if baseline.summary.converged else 'had not converged'}."

@@ -83,6 +83,16 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
             fails_at=0.05,
         ),
     ]
+    if evidence.unseen:
+        figures.append(
+            Figure(
+                "Exact copies of test sentences",
+                *evidence.test_copies(samples),
+                "{value} of the samples are test sentences, word for word (test sentences that "
+                "have a twin: {real}), so the generator has seen them: test on other text.",
+                fails_at=0.05,
+            )
+        )
     shown = found._replace(spans=np.where(found.near < 0, found.spans, -1))
     examples = [
         Example(label, drawn.texts[row], "Training text", evidence.train.texts[rows[row]])
@@ -129,4 +139,4 @@ def _real_copies(evidence: Evidence) -> Copies:
     return _copies(evidence.train[:DRAWN], evidence, "others")
 
 
-CHECK = Check("copying", "Are they new, and not copied?", "copy the training text", observe)
+CHECK = Check("copying", "Are they new, and not copied?", "copy real text", observe)

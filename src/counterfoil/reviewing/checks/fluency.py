@@ -25,8 +25,8 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
         "LM score (nats a word)",
         ratio(losses, words),
         real,
-        "A language model finds the samples less natural than real text ({value} nats a word "
-        "against {real}): lower the temperature, or train for longer or on more text.",
+        "A model of the real text finds the samples unlikely ({value} nats a word against {real}), "
+        "so they are ill-formed or in another style: read some, then try a lower temperature.",
         fails_at=1.0,
         unit="score",
     )
@@ -35,7 +35,7 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
     examples = [
         Example(label, drawn.texts[order[int(rank * len(order))]]) for label, rank in ranks.items()
     ]
-    clear = "A language model finds the samples about as natural as real text."
+    clear = "A model of the real text finds the samples about as likely as real text."
     if figure.value.value < real.value - _SAFE:
         clear = "The samples are more predictable than real text: fluent, but playing safe."
     method = (
@@ -56,4 +56,4 @@ def _real_score(evidence: Evidence) -> Estimate:
     return ratio(judge.losses(real), real.words.lengths + 1)
 
 
-CHECK = Check("fluency", "Do they read as real text does?", "read unnaturally", observe)
+CHECK = Check("fluency", "Do they read as real text does?", "do not read like real text", observe)

@@ -48,9 +48,9 @@ def observe(samples: Samples, evidence: Evidence) -> Observation:
             f"Different words among {size:,}",
             _vocabulary(drawn.words, size),
             vocabulary,
-            "The samples use {value} different words where as much real text uses {real}: check "
-            "for a cut vocabulary, or sample at a higher temperature.",
-            worse="lower",
+            "The samples use {value} different words where as much real text uses {real}: too few "
+            "point to a cut vocabulary or a low temperature, too many to made-up or foreign words.",
+            worse="either",
             fails_at=vocabulary.value / 2 if vocabulary else inf,
             unit="count",
         ),
