@@ -22,7 +22,7 @@ from counterfoil.runs.run import Run
 
 BLOCKS = 8
 TEMPERATURES = (0.4, 0.6, 0.75, 0.9, 1.0, 1.15)
-_LARGEST_BLOCK = {True: 300, False: 1250}  # In a quick review, and in a full one.
+_LARGEST_BLOCK = {"full": 1250, "quick": 300, "plot": 125}  # With no mle, nothing is tested.
 _SMALLEST_BLOCK = 20
 _REFERENCES = 10_000
 _REVERSE_REFERENCES = 2_000
@@ -59,9 +59,11 @@ def too_little(evidence: Evidence, count: int) -> str | None:
 
 def curves_for(evidence: Evidence, count: int) -> "Curves":
     """The curves to set `count` samples against, shared by all subjects of about that size."""
-    size = min(
-        min(count, len(evidence.train)) // BLOCKS, _LARGEST_BLOCK[evidence.models.means.quick]
-    )
+    models = evidence.models
+    largest = _LARGEST_BLOCK[
+        "full" if not models.means.quick else "quick" if models.mle else "plot"
+    ]
+    size = min(min(count, len(evidence.train)) // BLOCKS, largest)
     return evidence.whole.once(Curves, size)
 
 
