@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-os.environ.setdefault("GOMP_SPINCOUNT", "500")  # As the command does, in case the machine is busy.
+os.environ.setdefault("GOMP_SPINCOUNT", "2000")  # As the command does, in case the machine is busy.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -40,7 +40,7 @@ def _root(
 def main() -> None:
     """Run the command line."""
     # By default OpenMP's threads spin for so long that one busy neighbour stalls them all.
-    os.environ.setdefault("GOMP_SPINCOUNT", "500")
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # As it is read, whatever the locale.
     warnings.showwarning = lambda message, *_, **__: say(f"counterfoil: {message}")
