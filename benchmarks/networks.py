@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,12 +13,14 @@ import counterfoil
 from counterfoil.corpus.splits import Splits
 from counterfoil.corpus.texts import Corpus
 from counterfoil.decoding.draw import Draw
-from counterfoil.decoding.sampler import sample
 from counterfoil.methods.base import Materials
 from counterfoil.methods.registry import METHODS
+from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Store
 from counterfoil.training.loop import Loop
+from counterfoil.training.phases import Moment
 from counterfoil.training.schedule import Budget
+from counterfoil.training.stepper import Stepper
 
 BATCH = 64
 SAMPLES = 10_000
@@ -67,6 +70,26 @@ def rows(texts):
         name = f"SeqGAN rewards: {BATCH} sentences, {rollouts} roll-outs"
         yield name, part * rollouts, *(seconds(partial(_rewards, run)) for run in runs)
 
+        plain_update = seconds(_critic_updates(runs[0], tokens, "float32", plain_form=True))
+        ours = [seconds(_critic_updates(runs[0], tokens, precision)) for precision in PRECISIONS]
+        yield "WGAN-GP: 10 critic updates", plain_update, *ours
+
+
+def _critic_updates(run, tokens, precision, plain_form=False):
+    """The same networks and length batches on both sides, so only the penalty's form differs."""
+    method, hardware = METHODS["softmax-gan"], Hardware.choose(precision=precision)
+    model = method(method.settings_type(), run.model.shape).to(hardware.device)
+    critic = model.phases(Materials(tokens, tokens, hardware, 0, Store()))[0].parts[0]
+
+    def plain_loss(batch):
+        with torch.no_grad():
+            fake = model.soft_rows(batch)
+        return plain.penalised_critic_loss(model.critic, batch.tokens, fake, batch)
+
+    steps = replace(critic, loss=plain_loss) if plain_form else critic
+    stepper = Stepper(steps.optimisers, hardware)
+    return lambda: [stepper.step(steps, steps.source(Moment(step, 0)), 1) for step in range(10)]
+
 
 def _trained(texts, out, precision):
     """SeqGAN at the paper's sizes, trained enough that its samples are as long as real texts."""
@@ -91,5 +114,5 @@ def _epoch(run, tokens, width):
 
 def _rewards(run):
     labels = torch.zeros(BATCH, 0, dtype=torch.int64, device=run.hardware.device)
-    batch = sample(run.model.decoder(run.hardware), labels, run.record.longest, Draw())
+    batch = run.model.generate(labels, Draw(), run.hardware)
     return run.model.advantages(batch, run.hardware)

@@ -49,6 +49,15 @@ def train(generator, optimiser, batches):
         optimiser.step()
 
 
+def penalised_critic_loss(critic, real, fake, like):
+    """WGAN-GP's, with one-hot real rows and the gradient taken at the vocabulary's size."""
+    real = functional.one_hot(real, fake.shape[2]).float()
+    between = real.lerp(fake, torch.rand_like(real[:, :1, :1])).requires_grad_()
+    real, fake, mixed = (critic(rows @ critic.embedding, like) for rows in (real, fake, between))
+    (slope,) = torch.autograd.grad(mixed.sum(), between, create_graph=True)
+    return (fake - real + (slope.flatten(1).norm(dim=1) - 1).square()).mean()
+
+
 @torch.no_grad()
 def complete(generator, prefixes, length):
     tokens, inputs, state = prefixes, functional.pad(prefixes, (1, 0)), None

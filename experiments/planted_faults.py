@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from counterfoil.corpus.reading import read_corpus
-from counterfoil.reviewing.checks.registry import CHECKS, LEVEL
+from counterfoil.reviewing.checks.registry import checks_for
 from counterfoil.reviewing.evidence import Evidence
 from counterfoil.reviewing.findings import gravest
 from counterfoil.reviewing.subjects import Subject
@@ -134,8 +134,9 @@ def study(folder: Path, name: str, repeats: int) -> dict[tuple[str, str], Counte
             cases[f"Real text, {size:,} samples", "any"] = chance.sample(dealt.stock, size)
         for (fault, wanted), texts in cases.items():
             samples = evidence.prepare(Subject(fault, texts))
-            checks = [check for check in CHECKS if wanted in (check.name, "any")]
-            verdict = gravest(check.run(samples, evidence, LEVEL).verdict for check in checks)
+            checks, level = checks_for([samples], evidence)
+            checks = [check for check in checks if wanted in (check.name, "any")]
+            verdict = gravest(check.run(samples, evidence, level).verdict for check in checks)
             verdicts.setdefault((fault, wanted), Counter())[verdict] += 1
     return verdicts
 

@@ -57,7 +57,9 @@ def test_the_sampler_draws_each_text_as_often_as_the_model_says(architecture):
     model, count = tiny(architecture), 30_000
     expected = probabilities(model, everything()).detach()
     assert expected.sum().item() == pytest.approx(1)
-    batch = sample(model.decoder(CPU), torch.ones(count, 1, dtype=torch.int64), LONGEST, Draw())
+    batch = sample(
+        model.generator.decoder(CPU), torch.ones(count, 1, dtype=torch.int64), LONGEST, Draw()
+    )
     counts = (batch.tokens[:, None] == everything().tokens).all(2).sum(0)
     assert counts.sum() == count
     assert chisquare(counts, count * expected / expected.sum()).pvalue > 0.001
@@ -68,7 +70,7 @@ def test_rollout_values_are_the_expected_rewards(architecture):
     model = tiny(architecture)
     parts = everything(1), everything(2)
     batch = Batch(*map(torch.cat, zip(*parts, strict=True)))
-    found = rollouts.prefix_values(model.decoder(CPU), batch, model.reward, 1000, LONGEST)
+    found = rollouts.prefix_values(model.generator.decoder(CPU), batch, model.reward, 1000, LONGEST)
     for part, values in zip(parts, found.chunk(2), strict=True):
         shares, rewards = probabilities(model, part), model.reward(part)
         assert rewards.std() > 0.1
@@ -86,7 +88,9 @@ def test_the_mean_policy_gradient_is_that_of_the_expected_reward(baseline):
         probabilities(model, everything()) * model.reward(everything()).detach()
     ).sum()
     exact = parameters_to_vector(torch.autograd.grad(-expected_reward, parameters))
-    batch = sample(model.decoder(CPU), torch.ones(100_000, 1, dtype=torch.int64), LONGEST, Draw())
+    batch = sample(
+        model.generator.decoder(CPU), torch.ones(100_000, 1, dtype=torch.int64), LONGEST, Draw()
+    )
     loss = model.policy_loss((batch, model.advantages(batch, CPU)))
     estimate = parameters_to_vector(torch.autograd.grad(loss, parameters))
     assert (estimate - exact).norm() < 0.05 * exact.norm()
@@ -99,7 +103,11 @@ def test_each_sentence_gets_its_own_reward():
         torch.zeros(4, 1, dtype=torch.int64),
     )
     values = rollouts.prefix_values(
-        tiny().decoder(CPU), batch, lambda rows: (rows.tokens[:, 0] == 1).float(), 16, LONGEST
+        tiny().generator.decoder(CPU),
+        batch,
+        lambda rows: (rows.tokens[:, 0] == 1).float(),
+        16,
+        LONGEST,
     )
     assert values[:, 1:].tolist() == [[1, 1, 1], [0, 0, 0], [0, 0, 0], [0, 0, 0]]
 
@@ -114,6 +122,6 @@ def test_rollouts_on_long_text_come_in_bounded_chunks(monkeypatch):
     monkeypatch.setattr(rollouts, "decode", measured)
     batch = Batch(torch.ones(4, 100).long(), torch.full((4,), 100), torch.zeros(4, 1).long())
     model = tiny()
-    rollouts.prefix_values(model.decoder(CPU), batch, model.reward, 16, 1024)
+    rollouts.prefix_values(model.generator.decoder(CPU), batch, model.reward, 16, 1024)
     assert sum(sizes) == 4 * 100 * 16 * 1024
     assert max(sizes) <= 2**21

@@ -81,7 +81,8 @@ def test_labels_steer_the_samples(sentences, tmp_path, method):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_generator_learns_eighty_copies_of_one_line(tmp_path, method):
     line = "The same line, again and again."
-    settings = {"warm_up_pools": 5, "adversarial_rounds": 20} if method == "seqgan" else {}
+    brief = {"seqgan": {"warm_up_pools": 5, "adversarial_rounds": 20}, "ngram": {}, "mle": {}}
+    settings = brief.get(method, {"rounds": 100})
     run = counterfoil.train([line] * 80, tmp_path, method=method, settings=settings)
     assert run.sample(200, seed=0).count(line) >= 190
     assert run.summary.test_nll_per_token is None

@@ -4,7 +4,7 @@ import pytest
 
 from counterfoil.corpus.reading import read_corpus
 from counterfoil.corpus.splits import split_corpus
-from counterfoil.reviewing.checks.registry import CHECKS, LEVEL
+from counterfoil.reviewing.checks.registry import checks_for
 from counterfoil.reviewing.evidence import Evidence
 from counterfoil.reviewing.reviews import review
 from counterfoil.reviewing.subjects import Subject
@@ -17,8 +17,9 @@ def evidence(write):
 
 def examine(texts, evidence):
     samples = evidence.prepare(Subject("samples", texts))
-    checks = [check for check in CHECKS if check.name != "baseline"]  # It needs a full review.
-    return {check.name: check.run(samples, evidence, LEVEL) for check in checks}
+    checks, level = checks_for([samples], evidence)
+    checks = [check for check in checks if check.name != "baseline"]  # It needs a full review.
+    return {check.name: check.run(samples, evidence, level) for check in checks}
 
 
 def verdicts(findings):

@@ -204,3 +204,16 @@ def test_compare_refuses_a_wrong_setting_before_it_trains(write, tmp_path):
     with pytest.raises(CounterfoilError, match="no setting 'rolouts'"):
         counterfoil.compare(write(9, 0), tmp_path, methods=["seqgan"], settings={"rolouts": 1})
     assert not list(tmp_path.iterdir())
+
+
+def test_the_grammar_check_needs_both_accuracy_and_variety():
+    words = " | ".join(f"'w{number}'" for number in range(30))
+    grammar = counterfoil.Grammar.from_text(f"S -> W 'and' W W\nW -> {words}")
+    good = grammar.sample(500, seed=1)
+    subjects = good, good[:5] * 100, [text.replace(" and", "") for text in good[:200]] + good[200:]
+    train = grammar.sample(600, seed=0)
+    result = counterfoil.review(*subjects, train=train, grammar=grammar, quick=True)
+    findings = [subject["grammar"] for subject in result.subjects]
+    assert [named(finding, "that parse")[1] for finding in findings] == ["pass", "pass", "fail"]
+    assert [named(finding, "Distinct")[1] for finding in findings] == ["pass", "fail", "pass"]
+    assert named(findings[0], "ngram baseline: parse")[0].value.value > 0.3

@@ -67,7 +67,7 @@ Test = Annotated[
 ]
 Tokens = Annotated[
     str | None,
-    Option(metavar="bpe|word|char", help="By default bpe: subwords.", rich_help_panel=_TRAINING),
+    Option(metavar="bpe|word|char", help="By default the method's own.", rich_help_panel=_TRAINING),
 ]
 Preset = Annotated[
     str | None, Option(metavar="paper", help="The published settings.", rich_help_panel=_TRAINING)
@@ -90,6 +90,10 @@ Quick = Annotated[bool, Option("--quick", help="Train no neural model.", rich_he
 Encoder = Annotated[
     str | None,
     Option(metavar="NAME", help="A Hugging Face model for MAUVE.", rich_help_panel=_REVIEW),
+]
+GrammarFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Check that the samples parse.", rich_help_panel=_REVIEW),
 ]
 FailOn = Annotated[
     Literal["warn", "fail"] | None,

@@ -1,5 +1,6 @@
 """The public face of a context-free grammar."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -45,7 +46,7 @@ class Grammar:
         self._numbers = {table.words[symbol - first]: symbol for symbol in used if symbol >= first}
 
     @classmethod
-    def read(cls, path: str | Path, *, encoding: str | None = None) -> Self:
+    def read(cls, path: str | os.PathLike[str], *, encoding: str | None = None) -> Self:
         """Read a file in Eisner's `.gr` notation, or NLTK's for a CFG or PCFG."""
         with lines_of(Path(path), encoding) as lines:
             return cls(read_rules(lines))

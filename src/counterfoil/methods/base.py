@@ -1,7 +1,7 @@
 """What a method is, what it is given, and what a trained one can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
@@ -9,8 +9,9 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from counterfoil.corpus.batches import Sequences
+from counterfoil.corpus.tokenisers import Kind
+from counterfoil.decoding.draw import Draw
 from counterfoil.networks.batch import Batch
-from counterfoil.networks.generator import Decoder
 from counterfoil.networks.hardware import Hardware, Precision
 from counterfoil.networks.layers import Shape, Store
 from counterfoil.settings import Settings
@@ -61,6 +62,8 @@ class Method(nn.Module, ABC):
     paper_preset: ClassVar[Mapping[str, Any]] = {}
     conditional: ClassVar[bool] = True
     """Whether labels steer it."""
+    tokens: ClassVar[Kind] = "bpe"
+    """The kind of tokens, unless the user chooses."""
 
     def __init__(self, settings: Any, shape: Shape) -> None:
         super().__init__()
@@ -79,7 +82,10 @@ class Method(nn.Module, ABC):
 class Samples(Protocol):
     """Writes new text."""
 
-    def decoder(self, hardware: Hardware) -> Decoder: ...
+    def generate(
+        self, labels: Tensor, draw: Draw, hardware: Hardware, prefix: Sequence[int] = ()
+    ) -> Batch:
+        """A text, or what follows the prefix, for each row of labels [rows, columns]."""
 
 
 @runtime_checkable
@@ -96,4 +102,18 @@ class Features(Protocol):
     def features(self, batch: Batch) -> Tensor: ...
 
 
-CAPABILITIES: dict[str, type] = {"sample": Samples, "likelihood": Likelihood, "features": Features}
+@runtime_checkable
+class SoftRows(Protocol):
+    """Shows a critic softmax rows: [rows, time, words], with the lengths and labels of `like`."""
+
+    def soft_rows(self, like: Batch) -> Tensor: ...
+
+    def judge_rows(self, rows: Tensor, like: Batch) -> Tensor: ...
+
+
+CAPABILITIES: dict[str, type] = {
+    "sample": Samples,
+    "likelihood": Likelihood,
+    "features": Features,
+    "soft rows": SoftRows,
+}

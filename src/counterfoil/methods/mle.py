@@ -1,7 +1,7 @@
 """Maximum likelihood: the language model that every other generator has to beat."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,10 +9,12 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from counterfoil.decoding.draw import Draw
+from counterfoil.decoding.sampler import sample
 from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
 from counterfoil.methods.sources import Epochs, log_likelihoods
 from counterfoil.networks.batch import Batch
-from counterfoil.networks.generator import Decoder, GeneratorSettings
+from counterfoil.networks.generator import GeneratorSettings
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape, mean_over_time
 from counterfoil.networks.recurrent import RecurrentGenerator
@@ -114,8 +116,10 @@ class MLE(Method):
             total = log_likelihoods(self, materials.valid, materials.hardware.device).sum()
         return float(-total / np.count_nonzero(materials.valid.tokens < self.shape.vocabulary))
 
-    def decoder(self, hardware: Hardware) -> Decoder:
-        return self.generator.decoder(hardware)
+    def generate(
+        self, labels: Tensor, draw: Draw, hardware: Hardware, prefix: Sequence[int] = ()
+    ) -> Batch:
+        return sample(self.generator.decoder(hardware), labels, self.shape.longest, draw, prefix)
 
     def log_probabilities(self, batch: Batch) -> Tensor:
         return self.generator.log_probabilities(batch)

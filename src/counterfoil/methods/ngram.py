@@ -1,14 +1,15 @@
 """The counting baseline."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import Field
 from torch import Tensor
 
+from counterfoil.decoding.draw import Draw
+from counterfoil.decoding.sampler import sample
 from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
 from counterfoil.networks.batch import Batch
-from counterfoil.networks.generator import Decoder
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.kneser_ney import KneserNey
 from counterfoil.networks.layers import Shape
@@ -41,8 +42,10 @@ class NGram(Method):
 
         return [Phase("counting", [count])]
 
-    def decoder(self, hardware: Hardware) -> Decoder:
-        return self.model
+    def generate(
+        self, labels: Tensor, draw: Draw, hardware: Hardware, prefix: Sequence[int] = ()
+    ) -> Batch:
+        return sample(self.model, labels, self.shape.longest, draw, prefix)
 
     def log_probabilities(self, batch: Batch) -> Tensor:
         return self.model.log_probabilities(batch)

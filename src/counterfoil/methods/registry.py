@@ -4,12 +4,16 @@ from counterfoil.errors import CounterfoilError
 from counterfoil.methods.base import Method
 from counterfoil.methods.mle import MLE
 from counterfoil.methods.ngram import NGram
+from counterfoil.methods.question_gan import QuestionGAN
 from counterfoil.methods.seqgan import SeqGAN
+from counterfoil.methods.softmax_gan import SoftmaxGAN
 
 METHODS: dict[str, type[Method]] = {
     "ngram": NGram,
     "mle": MLE,
     "seqgan": SeqGAN,
+    "softmax-gan": SoftmaxGAN,
+    "question-gan": QuestionGAN,
 }
 
 

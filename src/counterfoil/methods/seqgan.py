@@ -13,7 +13,6 @@ from torch.nn import functional
 from counterfoil.corpus.batches import Sequences, length_batches
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.rollouts import prefix_values
-from counterfoil.decoding.sampler import sample
 from counterfoil.methods.base import Materials, Scale
 from counterfoil.methods.mle import MLE, MLESettings
 from counterfoil.methods.sources import random_texts
@@ -142,7 +141,7 @@ class SeqGAN(MLE):
 
         The baseline comes from roll-outs that do not depend on the token, so it adds no bias.
         """
-        decoder, rollouts = self.decoder(hardware), self.settings.rollouts
+        decoder, rollouts = self.generator.decoder(hardware), self.settings.rollouts
         with hardware.autocast():
             values = prefix_values(decoder, batch, self.reward, rollouts, self.shape.longest)
         return values.diff(dim=1) if self.settings.baseline else values[:, 1:]
@@ -198,4 +197,4 @@ class SeqGAN(MLE):
     def _imitate(self, real: Sequences, hardware: Hardware, draw: Draw | None = None) -> Batch:
         """A sample for each real text, with its labels."""
         labels = torch.from_numpy(real.labels).to(hardware.device)
-        return sample(self.decoder(hardware), labels, self.shape.longest, draw or Draw())
+        return self.generate(labels, draw or Draw(), hardware)

@@ -30,6 +30,11 @@ class Batch(NamedTuple):
         lengths = self.lengths[rows]
         return Batch(self.tokens[rows, : int(lengths.max())], lengths, self.labels[rows])
 
+    def words(self, longest: int | None = None) -> "Batch":
+        """Without the closing `BOUNDARY`, and cut to `longest`, for networks told the lengths."""
+        tokens = self.tokens[:, : max(self.tokens.shape[1] - 1, 1)][:, :longest]
+        return Batch(tokens, (self.lengths - 1).clamp(1, tokens.shape[1]), self.labels)
+
     def sequences(self) -> Sequences:
         tensors = self.tokens[self.present], self.lengths, self.labels
         return Sequences(*(tensor.cpu().numpy() for tensor in tensors))

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from counterfoil.networks.batch import Batch
+
 
 class Shape(NamedTuple):
     """What a corpus fixes about a network."""
@@ -30,6 +32,44 @@ class Embedding(nn.Module):
         if labels.shape[1]:
             vectors = vectors + functional.embedding(labels, self.labels, 0).sum(1, keepdim=True)
         return vectors
+
+
+class Context(nn.Module):
+    """What a position knows apart from words: its distance from each end, and the text's labels."""
+
+    def __init__(self, shape: Shape, width: int, scale: float = 0.5) -> None:
+        super().__init__()
+        self.from_start, self.from_end, self.labels = (
+            nn.Parameter(torch.randn(rows, width) * scale)
+            for rows in (shape.longest, shape.longest, shape.labels + 1)
+        )
+
+    def forward(self, like: Batch) -> Tensor:
+        """[rows, time, width]."""
+        time = like.tokens.shape[1]
+        left = like.lengths[:, None] - 1 - torch.arange(time, device=like.lengths.device)
+        vectors = self.from_start[:time] + functional.embedding(left.clamp(min=0), self.from_end)
+        return vectors + functional.embedding(like.labels, self.labels).sum(1, keepdim=True)
+
+
+class ResidualConvolutions(nn.Module):
+    """Blocks of two convolutions whose branch is scaled by 0.3 (Gulrajani et al. 2017)."""
+
+    def __init__(self, width: int, blocks: int, window: int) -> None:
+        super().__init__()
+        self.window = window
+        self.layers = nn.ModuleList(nn.Linear(window * width, width) for _ in range(2 * blocks))
+
+    def forward(self, values: Tensor, present: Tensor) -> Tensor:
+        """values [rows, time, width], present [rows, time] -> the shape of the values."""
+        time, branch = values.shape[1], values
+        for depth, layer in enumerate(self.layers):
+            margins = (0, 0, self.window // 2, (self.window - 1) // 2)
+            padded = functional.pad(branch.relu() * present[..., None], margins)
+            branch = layer(torch.cat([padded[:, i : i + time] for i in range(self.window)], 2))
+            if depth % 2:
+                branch = values = values + 0.3 * branch
+        return values
 
 
 def drop(values: Tensor, rate: float) -> Tensor:

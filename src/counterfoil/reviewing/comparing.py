@@ -9,11 +9,13 @@ from typing import Any
 
 from counterfoil.corpus.reading import Source
 from counterfoil.errors import CounterfoilError
+from counterfoil.grammar.grammars import Grammar
 from counterfoil.methods.registry import find_method
 from counterfoil.reviewing.report import check_folder
 from counterfoil.reviewing.results import Review
 from counterfoil.reviewing.reviews import review
 from counterfoil.runs.folder import Folder
+from counterfoil.runs.recipe import Recipe
 from counterfoil.runs.session import Progress
 from counterfoil.runs.training import read_splits, train
 from counterfoil.settings import flatten
@@ -39,6 +41,7 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     quick: bool = False,
     encoder: str | None = None,
+    grammar: Grammar | str | os.PathLike[str] | None = None,
     device: str | None = None,
     threads: int | None = None,
     progress: Callable[[Progress], None] | None = None,
@@ -56,6 +59,8 @@ def compare(
     budget, names = Budget(minutes, epochs), list(dict.fromkeys([*methods, *BASELINES]))
     shared = _share_out(flatten(settings or {}), names)
     check_folder(Path(out))
+    if isinstance(grammar, str | os.PathLike):
+        grammar = Grammar.read(grammar)
     # Counting is not random, so a second seed of `ngram` would be the same model.
     plan = [
         (name, each, Folder(Path(out, "runs", f"{name}-seed{each}" if several else name)))
@@ -63,13 +68,12 @@ def compare(
         for several in [seeds > 1 and name != "ngram"]
         for each in range(seed, seed + (seeds if several else 1))
     ]
-    for name, _, folder in plan:
+    presets = {name: preset if name in methods else None for name in names}
+    for name, each, folder in plan:
+        recipe = Recipe.of(name, tokens, presets[name], shared[name], each, budget)
         if folder.holds_run():
-            method, record = find_method(name), folder.read_record()
-            layers = [method.paper_preset if preset and name in methods else {}, shared[name]]
-            asked = sorted({key for layer in layers for key in flatten(layer)})
-            earlier = record.budget, record.asked, folder.read_tokeniser().kind
-            if earlier != (budget, asked, tokens or "bpe"):
+            record, kind = folder.read_record(), folder.read_tokeniser().kind
+            if (record.budget, record.asked, kind) != (budget, sorted(recipe.asked), recipe.tokens):
                 raise CounterfoilError(
                     f"{folder.path} had another budget, tokens or settings, so the comparison "
                     "would be unfair. Give the same ones, or choose another --out"
@@ -90,7 +94,7 @@ def compare(
             epochs=epochs,
             tokens=tokens,
             seed=each,
-            preset=preset if name in methods else None,
+            preset=presets[name],
             settings=shared[name],
             resume=True,
             device=device,
@@ -105,6 +109,7 @@ def compare(
         seed=seed,
         quick=quick,
         encoder=encoder,
+        grammar=grammar,
         device=device,
         threads=threads,
         progress=progress,

@@ -69,6 +69,11 @@ def repeated(values: ArrayLike, size: int) -> Estimate:
     return Estimate(value, value - reach, value + reach, error, size, len(values))
 
 
+def averaged(values: ArrayLike) -> Estimate:
+    """The mean of one value a sentence, of either sign."""
+    return repeated(values, int(np.size(values)))
+
+
 def exactly(value: float, error: float = 0.0) -> Estimate:
     """What theory expects."""
     return Estimate(value, value, value, error, 2**31)

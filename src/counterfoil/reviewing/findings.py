@@ -114,6 +114,8 @@ class Check:
     question: str
     fault: str  # Completes "They ...".
     observe: Callable[[Samples, Evidence], Observation | str]
+    # A check for special cases is left out of a review unless it applies to some subject.
+    applies: Callable[[Samples, Evidence], bool] = lambda *_: True
 
     def run(self, samples: Samples, evidence: Evidence, level: float) -> Finding:
         """Observe and judge. The tested figures share `level` equally (Bonferroni's correction)."""

@@ -17,6 +17,7 @@ from platformdirs import user_cache_path
 
 from counterfoil.corpus.splits import Splits, split_corpus
 from counterfoil.corpus.texts import Corpus
+from counterfoil.grammar.grammars import Grammar
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.pretrained import Encoder
 from counterfoil.reviewing.sentences import Sentences
@@ -42,6 +43,7 @@ class Means:
 
     quick: bool = True
     encoder: str | None = None
+    grammar: Grammar | None = None
     device: str | None = None
     threads: int | None = None
     progress: Callable[[Progress], None] | None = None

@@ -9,9 +9,11 @@ from pathlib import Path
 from counterfoil.corpus.reading import Source, read_corpus
 from counterfoil.corpus.texts import Corpus
 from counterfoil.errors import CounterfoilError
+from counterfoil.grammar.grammars import Grammar
 from counterfoil.reviewing.checks.copying import clean
-from counterfoil.reviewing.checks.registry import CHECKS, LEVEL
+from counterfoil.reviewing.checks.registry import checks_for
 from counterfoil.reviewing.evidence import Evidence, Samples
+from counterfoil.reviewing.findings import Check
 from counterfoil.reviewing.league import league
 from counterfoil.reviewing.limitations import limitations
 from counterfoil.reviewing.models import Means
@@ -34,6 +36,7 @@ def review(
     seed: int = 0,
     quick: bool = False,
     encoder: str | None = None,
+    grammar: Grammar | str | os.PathLike[str] | None = None,
     keep_clean: str | os.PathLike[str] | None = None,
     text_column: str | int | None = None,
     split_sentences: bool = False,
@@ -60,6 +63,8 @@ def review(
             Path(out, n).resolve() for n in (PAGE, DATA)
         ]:
             raise CounterfoilError(f"The report goes to {keep_clean}. Choose another --keep-clean.")
+    if isinstance(grammar, str | os.PathLike):
+        grammar = Grammar.read(grammar)
     read = partial(
         read_corpus, text_column=text_column, split_sentences=split_sentences, encoding=encoding
     )
@@ -67,12 +72,13 @@ def review(
     sources = {"train": train, "test": test}
     real = {role: read(source) for role, source in sources.items() if source is not None}
     runs = [subject.run for subject in named]
-    means = Means(quick, encoder, device, threads, progress)
+    means = Means(quick, encoder, grammar, device, threads, progress)
     evidence = Evidence(*_real_texts(real, list(filter(None, runs))), seed, runs, means)
     prepared = [evidence.prepare(subject) for subject in named]
     kept = None if keep_clean is None else _write_clean(prepared[0], evidence, Path(keep_clean))
 
-    assessments = [_assess(samples, evidence) for samples in prepared]
+    checks, level = checks_for(prepared, evidence)
+    assessments = [_assess(samples, evidence, checks, level) for samples in prepared]
     evidence = evidence.facing(*prepared)
     scores = score_all(prepared, evidence)
     plots = curve_plots(prepared, evidence)
@@ -127,8 +133,10 @@ def _real_texts(given: dict[str, Corpus], runs: Sequence[Run]) -> tuple[list[str
     return train, test
 
 
-def _assess(samples: Samples, evidence: Evidence) -> Assessment:
-    findings = [check.run(samples, evidence, LEVEL) for check in CHECKS]
+def _assess(
+    samples: Samples, evidence: Evidence, checks: Sequence[Check], level: float
+) -> Assessment:
+    findings = [check.run(samples, evidence, level) for check in checks]
     name, size = samples.subject.name, len(samples.keys)
     return Assessment(name, size, findings, samples.drawn.texts[:_SHOWN])
 

@@ -18,7 +18,6 @@ from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.splits import Splits
 from counterfoil.corpus.texts import counted, fold
 from counterfoil.decoding.draw import Draw
-from counterfoil.decoding.sampler import sample
 from counterfoil.errors import CounterfoilError, CounterfoilWarning
 from counterfoil.methods.base import CAPABILITIES, Method
 from counterfoil.methods.registry import METHODS, find_method
@@ -27,6 +26,7 @@ from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape
 from counterfoil.runs.folder import Folder, Summary
 
+_STREAMED_AT_ONCE = 4096
 _MOST_TRIES = 5000
 """After this many unfit samples in a row, sampling gives up."""
 
@@ -133,13 +133,14 @@ class Run:
         # Unless tokens are characters, a space belongs to the token that follows it.
         stem = prefix if self.tokeniser.kind == "char" else prefix.removesuffix(" ")
         start = self.tokeniser.encode([stem]).tokens[:-1].tolist() if stem else []
-        decoder = self.require("sample").decoder(self.hardware)
+        generate = self.require("sample").generate
         cut = fruitless = 0
         while count > 0:
             rows = min(
-                decoder.rows, max(2 * count, fruitless, 32) if novel or stem != prefix else count
+                _STREAMED_AT_ONCE,
+                max(2 * count, fruitless, 32) if novel or stem != prefix else count,
             )
-            batch = sample(decoder, labels.expand(rows, -1), self.record.longest, draw, start)
+            batch = generate(labels.expand(rows, -1), draw, self.hardware, start)
             sequences = batch.sequences()
             texts = [
                 stem + end for end in self.tokeniser.decode(sequences, continuations=bool(prefix))

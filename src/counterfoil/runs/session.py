@@ -196,6 +196,8 @@ def _summary(run: Run, loop: Loop, provenance: Provenance) -> Summary:
         spelling = 8 * run.tokeniser.unspelled_bytes(texts, tokens)
         bits = (nats / math.log(2) + spelling) / sum(len(text) + 1 for text in texts)
     watch = loop.schedule.phase.validation
+    trained = [tensor for tensor in run.model.parameters() if tensor.requires_grad]
+    counted = [tensor for tensor in run.model.buffers() if tensor.is_floating_point()]
     splits = {side: len(corpus) for side, corpus in vars(run.splits).items()}
     return Summary(
         method=run.record.method,
@@ -203,7 +205,7 @@ def _summary(run: Run, loop: Loop, provenance: Provenance) -> Summary:
         splits=splits,
         cut_texts=run.record.cut_texts,
         vocabulary=run.tokeniser.size,
-        parameters=sum(t.numel() for t in run.model.state_dict().values() if t.is_floating_point()),
+        parameters=sum(tensor.numel() for tensor in trained or counted),
         seconds=loop.position.seconds,
         converged=bool(loop.position.horizon) if watch and watch.patience else None,
         test_overlap=len(run.splits.test) - len(texts),

@@ -26,6 +26,7 @@ class Optimiser:
     name: str
     network: nn.Module
     settings: OptimiserSettings
+    limit: float | None = None  # After each step, weights are clipped to this size.
 
 
 class Moment(NamedTuple):

@@ -31,6 +31,9 @@ class Stepper:
                 group["lr"] = settings.rate * (annealing if settings.anneal else 1)
             adam.step()
             adam.zero_grad()
+            if optimiser.limit:
+                for parameter in parameters:
+                    parameter.data.clamp_(-optimiser.limit, optimiser.limit)
         return loss.detach()
 
     def state(self) -> dict[str, Tensor]:

@@ -1,5 +1,7 @@
 """Every check, in the order of the report."""
 
+from collections.abc import Sequence
+
 from counterfoil.reviewing.checks import (
     baseline,
     collapse,
@@ -7,8 +9,12 @@ from counterfoil.reviewing.checks import (
     coverage,
     distinguishable,
     fluency,
+    grammar,
     setup,
+    spikiness,
 )
+from counterfoil.reviewing.evidence import Evidence, Samples
+from counterfoil.reviewing.findings import Check
 
 CHECKS = (
     setup.CHECK,
@@ -18,6 +24,13 @@ CHECKS = (
     fluency.CHECK,
     distinguishable.CHECK,
     baseline.CHECK,
+    spikiness.CHECK,
+    grammar.CHECK,
 )
 FALSE_ALARMS = 0.05  # The most that real text should be warned about, over a whole review.
-LEVEL = FALSE_ALARMS / len(CHECKS)  # Each check's part of that.
+
+
+def checks_for(subjects: Sequence[Samples], evidence: Evidence) -> tuple[list[Check], float]:
+    """The checks of a review, and each one's part of `FALSE_ALARMS`."""
+    checks = [c for c in CHECKS if any(c.applies(samples, evidence) for samples in subjects)]
+    return checks, FALSE_ALARMS / len(checks)

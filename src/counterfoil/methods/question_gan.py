@@ -1,0 +1,27 @@
+"""Stevens's question GAN, as a preset of the softmax-fed GAN."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from counterfoil.methods.softmax_gan import SoftmaxGAN, SoftmaxGANSettings
+from counterfoil.networks.soft_generators import SoftGeneratorSettings
+
+
+class QuestionGANSettings(SoftmaxGANSettings):
+    generator: SoftGeneratorSettings = SoftGeneratorSettings(
+        architecture="feed-forward", noise=1000
+    )
+
+
+class QuestionGAN(SoftmaxGAN):
+    paper = "Jon Scott Stevens, QGAN (a blog post and its code)"
+    use = "To see how far one seed and a feed-forward network get, on short questions."
+    settings_type = QuestionGANSettings
+    paper_preset: ClassVar[Mapping[str, Any]] = {
+        "objective": "non-saturating",
+        "critic_steps": 1,
+        "generation": {"rate": 0.01, "momentum": 0.9, "memory": 0.999, "anneal": False},
+        "criticism": {"rate": 0.02, "momentum": 0.9, "memory": 0.999, "anneal": False},
+        "averaging": 0,
+        "max_tokens": 12,
+    }

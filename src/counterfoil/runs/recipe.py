@@ -1,0 +1,82 @@
+"""What a user asks of a run, and what that comes to on a given corpus."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self, cast, get_args
+
+import numpy as np
+
+from counterfoil.corpus.batches import Sequences
+from counterfoil.corpus.labels import LabelSet
+from counterfoil.corpus.splits import Splits
+from counterfoil.corpus.tokenisers import Kind, Tokeniser
+from counterfoil.errors import CounterfoilError
+from counterfoil.methods.base import MethodSettings, Scale
+from counterfoil.methods.registry import find_method
+from counterfoil.runs.folder import Record, digests
+from counterfoil.settings import flatten
+from counterfoil.training.schedule import Budget
+
+_TOKENS_PER_MINUTE = 3e6
+"""A nominal rate, so that the settings chosen for a budget do not depend on the machine."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: str
+    tokens: Kind
+    asked: dict[str, Any]  # The preset's settings and then the user's, under dotted keys.
+    seed: int
+    budget: Budget
+
+    @classmethod
+    def of(
+        cls,
+        method: str,
+        tokens: str | None,
+        preset: str | None,
+        settings: Mapping[str, Any] | None,
+        seed: int,
+        budget: Budget,
+    ) -> Self:
+        """Check what was asked, and fill in the method's own tokens."""
+        found, kinds = find_method(method), get_args(Kind)
+        if tokens not in (None, *kinds):
+            raise CounterfoilError(f"there are no {tokens!r} tokens. Use: {', '.join(kinds)}")
+        if preset not in (None, "paper"):
+            raise CounterfoilError(f"there is no preset {preset!r}. Use: paper")
+        if not 0 <= seed < 2**32:
+            raise CounterfoilError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
+        asked = flatten(found.paper_preset if preset else {}) | flatten(settings or {})
+        return cls(method, cast(Kind, tokens or found.tokens), asked, seed, budget)
+
+    def resolve(self, defaults: Mapping[str, Any]) -> MethodSettings:
+        """What was asked, laid over these changes to the method's defaults."""
+        return find_method(self.method).settings_type.resolve(defaults, self.asked)
+
+    def apply(self, splits: Splits) -> tuple[Record, Tokeniser, Sequences]:
+        """Learn the tokens, and suit the settings to the corpus and the budget."""
+        method, settings, train = find_method(self.method), self.resolve({}), splits.train
+        labels = LabelSet.of(train) if method.conditional else LabelSet({})
+        tokeniser = Tokeniser.learn(train.texts, self.tokens, settings.vocabulary)
+        encoded = tokeniser.encode(train.texts, labels.encode(train))
+        size = int(np.minimum(encoded.lengths, settings.max_tokens).sum())
+        minutes, epochs = self.budget.minutes, self.budget.epochs
+        affordable = epochs * size if epochs else minutes and minutes * _TOKENS_PER_MINUTE
+        suited = method.suited_to(Scale(len(encoded), size, tokeniser.size, affordable))
+        highest = np.maximum.reduceat(encoded.tokens, encoded.starts)
+        record = Record(
+            method=self.method,
+            settings=self.resolve(suited).model_dump(mode="json"),
+            asked=sorted(self.asked),
+            seed=self.seed,
+            budget=self.budget,
+            labels=labels.columns,
+            longest=min(settings.max_tokens, 2 * int(encoded.lengths.max())),
+            read_texts=sum(origin.rows for origin in train.sources) or len(train),
+            skipped_rows=sum(sum(origin.skipped.values()) for origin in train.sources),
+            cut_texts=int(np.count_nonzero(encoded.lengths > settings.max_tokens)),
+            texts_with_unknowns=int(np.count_nonzero(highest >= tokeniser.size)),
+            digests=digests(splits),
+        )
+        return record, tokeniser, encoded
