@@ -29,7 +29,7 @@ class Settings(BaseModel):
                 group = values
                 for part in groups:
                     group = group[part]
-                group[name] = value
+                group[name] = value.lower() if isinstance(value, str) else value  # A keyword.
         try:
             return cls.model_validate(values)
         except ValidationError as error:

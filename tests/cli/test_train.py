@@ -10,6 +10,7 @@ import pytest
 
 import counterfoil
 from counterfoil.cli.train import read_settings
+from counterfoil.methods.mle import MLESettings
 
 GAN = ["--method", "seqgan", "--epochs", "30", "--seed", "1", "--set", "generator.width=16"]
 
@@ -107,6 +108,10 @@ def test_a_mistake_is_one_message_and_leaves_no_folder(command, table, tmp_path)
 def test_mistakes_name_their_remedy(sentences, tmp_path, options, message):
     with pytest.raises(counterfoil.CounterfoilError, match=message):
         counterfoil.train(sentences, tmp_path, **options)
+
+
+def test_a_keyword_may_be_in_any_case():
+    assert MLESettings.resolve({"generator.architecture": "GRU"}).generator.architecture == "gru"
 
 
 def test_set_overrides_the_settings_file(tmp_path):
