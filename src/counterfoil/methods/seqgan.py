@@ -16,7 +16,7 @@ from counterfoil.decoding.rollouts import prefix_values
 from counterfoil.methods.base import Materials, Scale
 from counterfoil.methods.mle import MLE, MLESettings
 from counterfoil.methods.sources import random_texts
-from counterfoil.metrics.divergence import ngram_divergence
+from counterfoil.methods.validation import sample_divergence
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.discriminator import ConvolutionalDiscriminator, DiscriminatorSettings
 from counterfoil.networks.hardware import Hardware
@@ -100,11 +100,8 @@ class SeqGAN(MLE):
             return batch, self.advantages(batch, hardware)
 
         def figures() -> dict[str, float]:
-            rows = np.arange(_VALIDATION_SAMPLES) % len(materials.valid)
-            fixed = Draw(random=torch.Generator(hardware.device).manual_seed(materials.seed))
-            samples = self._imitate(materials.valid.select(rows), hardware, fixed).sequences()
             return {
-                "ngram_divergence": ngram_divergence(samples, materials.valid),
+                "ngram_divergence": sample_divergence(self, materials, _VALIDATION_SAMPLES),
                 "held_out_loss": self.held_out_loss(materials),
             }
 
@@ -194,7 +191,7 @@ class SeqGAN(MLE):
             Steps("discriminator", pooled, self.discriminator_loss, [optimiser], count),
         ]
 
-    def _imitate(self, real: Sequences, hardware: Hardware, draw: Draw | None = None) -> Batch:
+    def _imitate(self, real: Sequences, hardware: Hardware) -> Batch:
         """A sample for each real text, with its labels."""
         labels = torch.from_numpy(real.labels).to(hardware.device)
-        return self.generate(labels, draw or Draw(), hardware)
+        return self.generate(labels, Draw(), hardware)

@@ -16,7 +16,7 @@ from counterfoil.errors import CounterfoilError
 from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
 from counterfoil.methods.objectives import OBJECTIVES, ObjectiveName
 from counterfoil.methods.sources import Epochs
-from counterfoil.metrics.divergence import ngram_divergence
+from counterfoil.methods.validation import sample_divergence
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.critics import Critic, CriticSettings
 from counterfoil.networks.hardware import Hardware
@@ -96,7 +96,7 @@ class SoftmaxGAN(Method):
         return {"batch_size": batch_size, "generation.rate": 5e-3, "criticism.rate": 5e-3}
 
     def phases(self, materials: Materials) -> list[Phase]:
-        settings, train, device = self.settings, materials.train, materials.hardware.device
+        settings, train = self.settings, materials.train
         epochs, longest = Epochs(materials, settings.batch_size), train.lengths.max()
 
         def words(moment: Moment) -> Batch:
@@ -110,10 +110,7 @@ class SoftmaxGAN(Method):
             self.length_counts.copy_(torch.from_numpy(counts))
 
         def figures() -> dict[str, float]:
-            labels = torch.zeros(_VALIDATION_SAMPLES, train.labels.shape[1], device=device).long()
-            fixed = Draw(random=torch.Generator(device).manual_seed(materials.seed))
-            samples = self.generate(labels, fixed, materials.hardware).sequences()
-            return {"ngram_divergence": ngram_divergence(samples, materials.valid)}
+            return {"ngram_divergence": sample_divergence(self, materials, _VALIDATION_SAMPLES)}
 
         limit = settings.weight_limit if self.objective.constraint == "clip" else None
         criticism = Optimiser("criticism", self.critic, settings.criticism, limit)

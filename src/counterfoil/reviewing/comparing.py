@@ -61,13 +61,13 @@ def compare(
     check_folder(Path(out))
     if isinstance(grammar, str | os.PathLike):
         grammar = Grammar.read(grammar)
-    # Counting is not random, so a second seed of `ngram` would be the same model.
-    plan = [
-        (name, each, Folder(Path(out, "runs", f"{name}-seed{each}" if several else name)))
-        for name in names
-        for several in [seeds > 1 and name != "ngram"]
-        for each in range(seed, seed + (seeds if several else 1))
-    ]
+    plan: list[tuple[str, int, Folder]] = []
+    for name in names:
+        # Counting is not random, so a second seed of `ngram` would be the same model.
+        count = 1 if name == "ngram" else seeds
+        for each in range(seed, seed + count):
+            folder = Folder(Path(out, "runs", f"{name}-seed{each}" if count > 1 else name))
+            plan.append((name, each, folder))
     presets = {name: preset if name in methods else None for name in names}
     for name, each, folder in plan:
         recipe = Recipe.of(name, tokens, presets[name], shared[name], each, budget)

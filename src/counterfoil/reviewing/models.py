@@ -29,10 +29,7 @@ from counterfoil.version import __version__
 
 FEWEST_TO_LEARN = 200
 """Distinct sentences, below which no judge is trained."""
-_JUDGED_FROM = {
-    True: 20_000,
-    False: 100_000,
-}  # Sentences at most, in a quick review and a full one.
+_JUDGE_SENTENCES = {"quick": 20_000, "full": 100_000}
 _JUDGE_WORDS = 4e6  # That a neural judge reads in all its epochs: about a minute on two cores.
 _UNBUDGETED_MINUTES = 5
 
@@ -79,7 +76,7 @@ class Models:
         rows = np.random.default_rng(0).permutation(
             sorted(range(len(real)), key=real.texts.__getitem__)
         )
-        chosen = real.select(rows[: _JUDGED_FROM[self.means.quick]])
+        chosen = real.select(rows[: _JUDGE_SENTENCES["quick" if self.means.quick else "full"]])
         if len(chosen.distinct()) < FEWEST_TO_LEARN:
             return None
         splits = split_corpus(Corpus(chosen.plain()))
