@@ -5,9 +5,9 @@ python experiments/coco.py DATA_FOLDER
 
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
+from common import heading, row, trained
 
 import counterfoil
 
@@ -17,8 +17,7 @@ TEMPERATURES = (1.0, 0.96, 0.9, 0.78, 0.7)
 
 def scores(train, test, seed):
     """BLEU-4, Self-BLEU-4 and the percentage of copies at each temperature."""
-    with TemporaryDirectory() as folder:
-        run = counterfoil.train(train, folder, minutes=3, seed=seed)
+    run = trained(train, minutes=3, seed=seed)
     print(f"Seed {seed} trained for {run.summary.seconds:.0f} seconds.", file=sys.stderr)
     for temperature in TEMPERATURES:
         samples = run.sample(10_000, temperature=temperature, seed=seed)
@@ -29,13 +28,9 @@ def scores(train, test, seed):
 def main(data):
     train, test = data / "coco/train.txt", data / "coco/test.txt"
     table = np.array([list(scores(train, test, seed)) for seed in SEEDS])
-    print("| Temperature | BLEU-4 | Self-BLEU-4 | Copies (%) |\n|---:|---|---|---|")
-    for temperature, row in zip(TEMPERATURES, table.transpose(1, 2, 0), strict=True):
-        cells = [
-            f"{seeds.mean():{form}} ({seeds.min():{form}} to {seeds.max():{form}})"
-            for seeds, form in zip(row, (".3f", ".3f", ".1f"), strict=True)
-        ]
-        print(f"| {temperature} | {' | '.join(cells)} |")
+    heading("Temperature", "BLEU-4", "Self-BLEU-4", "Copies (%)")
+    for temperature, trials in zip(TEMPERATURES, table.swapaxes(0, 1), strict=True):
+        row(temperature, trials, ".3f", ".3f", ".1f")
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ import sys
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
+from common import trained
 
 import counterfoil
 
@@ -18,8 +18,7 @@ SAMPLES = 2000
 
 
 def main(data):
-    with TemporaryDirectory() as folder:
-        run = counterfoil.train(data / "squad/train.txt", folder, method="question-gan", minutes=10)
+    run = trained(data / "squad/train.txt", method="question-gan", minutes=10)
     test = [text.split() for text in counterfoil.read_corpus(data / "squad/test.txt").texts]
     # An opening is a real one if it starts one test question in a thousand.
     openings = {w for w, n in Counter(words[0] for words in test).items() if n >= len(test) / 1000}

@@ -39,6 +39,7 @@ class Scale(NamedTuple):
     tokens: int
     vocabulary: int
     budget_tokens: float | None
+    asked: Any  # The method's settings, before they are suited to this.
 
 
 @dataclass(frozen=True)

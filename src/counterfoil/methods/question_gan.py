@@ -3,14 +3,19 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from counterfoil.methods.softmax_gan import SoftmaxGAN, SoftmaxGANSettings
+from counterfoil.methods.softmax_gan import ADAM, SoftmaxGAN, SoftmaxGANSettings
 from counterfoil.networks.soft_generators import SoftGeneratorSettings
+from counterfoil.training.phases import OptimiserSettings
+
+_ADAM = ADAM.model_copy(update={"rate": 1e-3})
 
 
 class QuestionGANSettings(SoftmaxGANSettings):
     generator: SoftGeneratorSettings = SoftGeneratorSettings(
-        architecture="feed-forward", noise=1000
+        architecture="feed-forward", noise=1000, sharpness=1
     )
+    generation: OptimiserSettings = _ADAM
+    criticism: OptimiserSettings = _ADAM
 
 
 class QuestionGAN(SoftmaxGAN):

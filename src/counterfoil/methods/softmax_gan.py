@@ -34,11 +34,11 @@ from counterfoil.training.phases import (
 
 _VALIDATION_SAMPLES = 4000
 _LOGITS_AT_ONCE = 1 << 23
-_ADAM = OptimiserSettings(rate=1e-3, momentum=0.5, memory=0.9, clip=0, anneal=True)
+ADAM = OptimiserSettings(rate=3e-3, momentum=0.5, memory=0.9, clip=0, anneal=True)
 
 
 class SoftmaxGANSettings(MethodSettings):
-    vocabulary: int | None = Field(default=4000, ge=1, description="The most tokens to learn")
+    vocabulary: int | None = Field(default=4000, ge=1, le=10**6, description="Tokens to learn")
     generator: SoftGeneratorSettings = SoftGeneratorSettings()
     critic: CriticSettings = CriticSettings()
     objective: ObjectiveName = Field(
@@ -46,10 +46,10 @@ class SoftmaxGANSettings(MethodSettings):
     )
     penalty: float = Field(default=1, ge=0, description="The gradient penalty's weight")
     weight_limit: float = Field(default=0.05, gt=0, description="Where wgan clips the critic")
-    batch_size: int = Field(default=64, ge=1, description="Texts in a gradient step")
-    generation: OptimiserSettings = _ADAM
-    criticism: OptimiserSettings = _ADAM
-    critic_steps: int = Field(default=3, ge=1, description="To each generator step")
+    batch_size: int = Field(default=64, ge=1, le=65_536, description="Texts in a gradient step")
+    generation: OptimiserSettings = ADAM
+    criticism: OptimiserSettings = ADAM
+    critic_steps: int = Field(default=3, ge=1, le=1000, description="To each generator step")
     curriculum: float = Field(
         default=0, ge=0, le=1, description="Share of training in which texts grow to full length"
     )
@@ -64,6 +64,7 @@ class SoftmaxGAN(Method):
     use = "To study a GAN with no likelihood training. It learns small grammars, and little more."
     settings_type = SoftmaxGANSettings
     paper_preset: ClassVar[Mapping[str, Any]] = {
+        "generator": {"noise": 64, "sharpness": 1},
         "generation": {"rate": 1e-4, "anneal": False},
         "criticism": {"rate": 1e-4, "anneal": False},
         "critic.architecture": "lstm",
@@ -89,11 +90,21 @@ class SoftmaxGAN(Method):
 
     @classmethod
     def suited_to(cls, scale: Scale) -> Mapping[str, Any]:
-        """A small vocabulary bears higher rates, and makes large batches cheap."""
+        """A small vocabulary bears higher rates, and makes large batches cheap.
+
+        A sample breaks a grammar where its noise falls between two choices, and fewer numbers of
+        noise leave fewer such places.
+        """
         if scale.vocabulary >= 300:
             return {}
-        batch_size = 256 if scale.texts > 5000 else 64
-        return {"batch_size": batch_size, "generation.rate": 5e-3, "criticism.rate": 5e-3}
+        asked = scale.asked
+        stable = asked.objective == "wgan-gp" and asked.generator.architecture != "feed-forward"
+        return {
+            "generator": {"width": 64, "noise": 4} if stable else {},
+            "batch_size": 128 if scale.texts > 5000 else 64,
+            "generation.rate": 1e-2 if stable else 5e-3,
+            "criticism.rate": 1e-2 if stable else 5e-3,
+        }
 
     def phases(self, materials: Materials) -> list[Phase]:
         settings, train = self.settings, materials.train
@@ -120,7 +131,7 @@ class SoftmaxGAN(Method):
             Steps("generator", words, self.generator_loss, [generation]),
             self._average,
         ]
-        validation = Validation(figures, by="ngram_divergence", every=250)
+        validation = Validation(figures, by="ngram_divergence", every=250, noise=0.005)
         rounds_per_epoch = epochs.steps / settings.critic_steps
         return [
             Phase(

@@ -90,3 +90,9 @@ PROTOCOLS = {
     "default": Protocol(_default_chunks, _default_words),
     "texygen": Protocol(_texygen_chunks, _texygen_words),
 }
+
+
+def splitter() -> Callable[[str], list[str]]:
+    """A function from a text to its words under the default protocol, with a memory of its own."""
+    words = cache(_default_words)
+    return lambda text: [word for chunk in _default_chunks(text) for word in words(chunk)]

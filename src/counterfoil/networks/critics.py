@@ -18,7 +18,7 @@ class CriticSettings(Settings):
     )
     width: int = Field(default=64, ge=1, le=8192, description="Embedding and hidden size")
     blocks: int = Field(default=1, ge=1, le=64, description="Residual blocks, if convolutional")
-    window: int = Field(default=3, ge=1, le=64, description="Their filters' width")
+    reach: int = Field(default=1, ge=0, le=32, description="Tokens a filter sees on each side")
 
 
 class Critic(nn.Module):
@@ -32,9 +32,10 @@ class Critic(nn.Module):
         self.body = (
             _Recurrence(width)
             if settings.architecture == "lstm"
-            else ResidualConvolutions(width, settings.blocks, settings.window)
+            else ResidualConvolutions(width, settings.blocks, settings.reach)
         )
         self.output = nn.Parameter(torch.randn(width) / width**0.5)
+        self.by_label = nn.Parameter(torch.zeros(shape.labels + 1, width))
 
     def embed_tokens(self, tokens: Tensor) -> Tensor:
         """[rows, time] -> [rows, time, width]."""
@@ -50,8 +51,10 @@ class Critic(nn.Module):
         hidden: Tensor = self.body(vectors + self.context(like), present)
         # Maxima tell whether a text holds something anywhere. With sums, one with no verb passed.
         pooled = hidden.masked_fill(~present[..., None], -torch.inf).amax(1)
+        # Each label has a direction of its own (Miyato and Koyama 2018).
+        direction = self.output + functional.embedding(like.labels, self.by_label, 0).sum(1)
         # In float32, as the objectives take small differences of scores.
-        return (pooled * self.output).sum(1)
+        return (pooled * direction).sum(1)
 
     def gradient_penalty(self, between: Tensor, like: Batch) -> Tensor:
         """(|gradient of the score with respect to the rows| - 1)² for each text: [rows].

@@ -55,21 +55,22 @@ class Context(nn.Module):
 class ResidualConvolutions(nn.Module):
     """Blocks of two convolutions whose branch is scaled by 0.3 (Gulrajani et al. 2017)."""
 
-    def __init__(self, width: int, blocks: int, window: int) -> None:
+    def __init__(self, width: int, blocks: int, reach: int) -> None:
         super().__init__()
-        self.window = window
-        self.layers = nn.ModuleList(nn.Linear(window * width, width) for _ in range(2 * blocks))
+        # Two-dimensional, as only those can read channels last: [rows, time, width] with no copy.
+        self.layers = nn.ModuleList(
+            nn.Conv2d(width, width, (1, 2 * reach + 1), padding=(0, reach))
+            for _ in range(2 * blocks)
+        )
 
     def forward(self, values: Tensor, present: Tensor) -> Tensor:
         """values [rows, time, width], present [rows, time] -> the shape of the values."""
-        time, branch = values.shape[1], values
+        branch = values = values[:, None].movedim(3, 1)
         for depth, layer in enumerate(self.layers):
-            margins = (0, 0, self.window // 2, (self.window - 1) // 2)
-            padded = functional.pad(branch.relu() * present[..., None], margins)
-            branch = layer(torch.cat([padded[:, i : i + time] for i in range(self.window)], 2))
+            branch = layer(branch.relu() * present[:, None, None].to(branch.dtype))
             if depth % 2:
-                branch = values = values + 0.3 * branch
-        return values
+                branch = values = values.add(branch, alpha=0.3)
+        return values.movedim(1, 3).squeeze(1)
 
 
 def drop(values: Tensor, rate: float) -> Tensor:

@@ -11,13 +11,17 @@ from counterfoil.networks.batch import Batch
 from counterfoil.networks.layers import Context, ResidualConvolutions, Shape
 from counterfoil.settings import Settings
 
+_CONTEXT = 24
+"""The size of what an LSTM is told at each step about its place and the labels."""
+
 
 class SoftGeneratorSettings(Settings):
     architecture: Literal["lstm", "peephole", "convolutional", "feed-forward"] = Field(
         default="lstm", description="lstm, peephole, convolutional or feed-forward"
     )
     width: int = Field(default=128, ge=1, le=8192, description="Hidden size at each position")
-    noise: int = Field(default=64, ge=1, le=8192, description="Random numbers in a seed")
+    noise: int = Field(default=8, ge=1, le=8192, description="Random numbers in a seed")
+    sharpness: float = Field(default=3, gt=0, description="Multiplies the logits")
     blocks: int = Field(default=3, ge=1, le=64, description="Residual blocks, if convolutional")
     hidden: int = Field(default=512, ge=1, le=8192, description="Layer size, if feed-forward")
 
@@ -25,10 +29,10 @@ class SoftGeneratorSettings(Settings):
 class SoftGenerator(nn.Module):
     """Writes a text of a given length and labels. Its words are 0 to `vocabulary`, the unknown."""
 
-    def __init__(self, settings: SoftGeneratorSettings, shape: Shape) -> None:
+    def __init__(self, settings: SoftGeneratorSettings, shape: Shape, context: int) -> None:
         super().__init__()
         self.settings = settings
-        self.context = Context(shape, settings.width)
+        self.context = Context(shape, context)
         self.output = nn.Linear(settings.width, shape.vocabulary + 1)
 
     def forward(
@@ -45,25 +49,28 @@ class SoftGenerator(nn.Module):
     def write(self, noise: Tensor, like: Batch) -> Tensor:
         raise NotImplementedError
 
+    def logits(self, hidden: Tensor) -> Tensor:
+        logits: Tensor = self.output(self.settings.sharpness * hidden)
+        return logits
+
 
 class _Recurrent(SoftGenerator):
     """Fresh noise enters at each step."""
 
     def __init__(self, settings: SoftGeneratorSettings, shape: Shape) -> None:
-        super().__init__(settings, shape)
-        self.lstm = nn.LSTM(settings.noise + settings.width, settings.width, batch_first=True)
+        super().__init__(settings, shape, _CONTEXT)
+        self.lstm = nn.LSTM(settings.noise + _CONTEXT, settings.width, batch_first=True)
 
     def write(self, noise: Tensor, like: Batch) -> Tensor:
         hidden, _ = self.lstm(torch.cat([noise, self.context(like)], 2))
-        logits: Tensor = self.output(hidden)
-        return logits
+        return self.logits(hidden)
 
 
 class _Peephole(SoftGenerator):
     """Each step also sees the row before it."""
 
     def __init__(self, settings: SoftGeneratorSettings, shape: Shape) -> None:
-        super().__init__(settings, shape)
+        super().__init__(settings, shape, settings.width)
         self.cell = nn.LSTMCell(settings.noise + settings.width, settings.width)
         self.feedback = nn.Parameter(torch.randn(shape.vocabulary + 1, settings.width) / 3)
 
@@ -74,7 +81,7 @@ class _Peephole(SoftGenerator):
             if logits:
                 context = context + logits[-1].softmax(1) @ self.feedback
             state = self.cell(torch.cat([seed, context], 1), state)
-            logits.append(self.output(state[0]))
+            logits.append(self.logits(state[0]))
         return torch.stack(logits, 1)
 
 
@@ -82,21 +89,20 @@ class _Convolutional(SoftGenerator):
     """Gulrajani et al.'s (2017), with a seed at each position so that any length will do."""
 
     def __init__(self, settings: SoftGeneratorSettings, shape: Shape) -> None:
-        super().__init__(settings, shape)
+        super().__init__(settings, shape, settings.width)
         self.input = nn.Linear(settings.noise, settings.width)
-        self.blocks = ResidualConvolutions(settings.width, settings.blocks, window=5)
+        self.blocks = ResidualConvolutions(settings.width, settings.blocks, reach=2)
 
     def write(self, noise: Tensor, like: Batch) -> Tensor:
         hidden = self.blocks(self.input(noise) + self.context(like), like.present)
-        logits: Tensor = self.output(hidden)
-        return logits
+        return self.logits(hidden)
 
 
 class _FeedForward(SoftGenerator):
     """One seed for the whole text, as in Stevens's question GAN."""
 
     def __init__(self, settings: SoftGeneratorSettings, shape: Shape) -> None:
-        super().__init__(settings, shape)
+        super().__init__(settings, shape, settings.width)
         hidden, width = settings.hidden, settings.width
         self.layers = nn.Sequential(
             nn.Linear(settings.noise, hidden), nn.ELU(), nn.Linear(hidden, hidden), nn.ELU()
@@ -107,8 +113,7 @@ class _FeedForward(SoftGenerator):
     def write(self, noise: Tensor, like: Batch) -> Tensor:
         context = self.context(like)
         spread = functional.linear(self.layers(noise), self.spread[: context[0].numel()])
-        logits: Tensor = self.output(self.mix(spread.view_as(context) + context))
-        return logits
+        return self.logits(self.mix(spread.view_as(context) + context))
 
 
 def soft_generator(settings: SoftGeneratorSettings, shape: Shape) -> SoftGenerator:

@@ -63,7 +63,7 @@ class Recipe:
         size = int(np.minimum(encoded.lengths, settings.max_tokens).sum())
         minutes, epochs = self.budget.minutes, self.budget.epochs
         affordable = epochs * size if epochs else minutes and minutes * _TOKENS_PER_MINUTE
-        suited = method.suited_to(Scale(len(encoded), size, tokeniser.size, affordable))
+        suited = method.suited_to(Scale(len(encoded), size, tokeniser.size, affordable, settings))
         highest = np.maximum.reduceat(encoded.tokens, encoded.starts)
         record = Record(
             method=self.method,

@@ -105,8 +105,10 @@ class Loop:
         if validation := phase.validation:
             figures |= validation.figures()
             self._require_finite(validation.by, figures[validation.by])
-            gain = position.best[validation.by] - figures[validation.by] if position.best else 1
-            if gain > 0:
+            earlier = [past for past in position.history if past["phase"] == phase.name]
+            lowest = min((float(past[validation.by]) for past in earlier), default=math.inf)
+            gain = lowest - figures[validation.by]
+            if gain > -validation.noise:
                 position.best = figures
                 self._best = {key: value.clone() for key, value in self.model.state_dict().items()}
             position.stalls = 0 if gain > _LEAST_GAIN else position.stalls + 1

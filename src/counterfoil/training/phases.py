@@ -64,6 +64,7 @@ class Validation:
     by: str
     every: int  # Rounds.
     patience: int | None = None  # Validations without a gain, after which the phase winds down.
+    noise: float = 0.0  # Later weights are preferred unless they are worse than the best by this.
 
 
 @dataclass(frozen=True)

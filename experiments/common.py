@@ -1,0 +1,52 @@
+"""What the studies share: a run that needs no folder, and tables over seeds."""
+
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import counterfoil
+
+ELMAN = {
+    "generator": {"architecture": "elman", "width": 128, "dropout": 0, "tied": False},
+    "likelihood": {"rate": 1e-3, "momentum": 0.9, "weight_decay": 0, "anneal": False},
+    "batch_size": 64,
+}
+"""Untuned: a round width, Adam's own defaults, and no regularisation."""
+
+
+def trained(corpus, **options):
+    with TemporaryDirectory() as folder:
+        return counterfoil.train(corpus, folder, **options)
+
+
+def runs(corpus, minutes, **options):
+    """Three seeds, or one if a run takes five minutes or more."""
+    for seed in range(3 if minutes < 5 else 1):
+        yield trained(corpus, minutes=minutes, seed=seed, **options)
+
+
+def rivals(corpus, gan_minutes, minutes):
+    """The runs of the softmax-fed GAN, and of the language models that should beat it."""
+    yield "`softmax-gan`", runs(corpus, gan_minutes, method="softmax-gan")
+    yield "Untuned Elman RNN", runs(corpus, minutes, tokens="word", settings=ELMAN)
+    yield "`mle`", runs(corpus, minutes, tokens="word")
+
+
+def heading(*names):
+    print(f"\n| {' | '.join(names)} |\n|{'---|' * len(names)}")
+
+
+def row(name, trials, *forms):
+    """Each figure's mean over the trials, and its range. The last format serves for the rest."""
+    cells = []
+    for place, values in enumerate(np.transpose(trials)):
+        form = forms[min(place, len(forms) - 1)]
+        mean, low, high = (f"{value:{form}}" for value in (values.mean(), min(values), max(values)))
+        cells.append("" if mean == "nan" else mean if low == high else f"{mean} ({low} to {high})")
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def quote(samples):
+    """Print each system's samples, from a mapping of names to texts."""
+    for name, texts in samples.items():
+        print(f"\n{name}:", *texts, sep="\n  ", flush=True)
