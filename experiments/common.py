@@ -5,6 +5,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import counterfoil
+from counterfoil.reviewing.checks.registry import FALSE_ALARMS
+from counterfoil.reviewing.evidence import Evidence
+from counterfoil.reviewing.subjects import Subject, draw_samples
 
 ELMAN = {
     "generator": {"architecture": "elman", "width": 128, "dropout": 0, "tied": False},
@@ -25,11 +28,18 @@ def runs(corpus, minutes, **options):
         yield trained(corpus, minutes=minutes, seed=seed, **options)
 
 
-def rivals(corpus, gan_minutes, minutes):
+def rivals(corpus, gan_minutes, minutes, tokens="word"):
     """The runs of the softmax-fed GAN, and of the language models that should beat it."""
-    yield "`softmax-gan`", runs(corpus, gan_minutes, method="softmax-gan")
-    yield "Untuned Elman RNN", runs(corpus, minutes, tokens="word", settings=ELMAN)
-    yield "`mle`", runs(corpus, minutes, tokens="word")
+    yield "`softmax-gan`", runs(corpus, gan_minutes, tokens=tokens, method="softmax-gan")
+    yield "Untuned Elman RNN", runs(corpus, minutes, tokens=tokens, settings=ELMAN)
+    yield "`mle`", runs(corpus, minutes, tokens=tokens)
+
+
+def finding(check, run):
+    """One check of a run, without the rest of a review."""
+    evidence = Evidence(run.splits.train.texts, run.splits.test.texts, runs=[run])
+    samples = evidence.prepare(Subject("", draw_samples(run, 5000, seed=0), run))
+    return check.run(samples, evidence, FALSE_ALARMS)
 
 
 def heading(*names):

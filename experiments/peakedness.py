@@ -6,20 +6,15 @@ python experiments/peakedness.py DATA_FOLDER
 import sys
 from pathlib import Path
 
-from common import heading, quote, row, runs
+from common import finding, heading, quote, row, runs
 
 from counterfoil.reviewing.checks import spikiness
-from counterfoil.reviewing.evidence import Evidence
-from counterfoil.reviewing.subjects import Subject
 
 MINUTES = {"coco": 5, "emnlp_news": 5}
 
 
 def figures(run):
-    """Those of the `spikiness` check, without the rest of a review."""
-    evidence = Evidence(run.splits.train.texts, run.splits.test.texts, runs=[run])
-    samples = evidence.prepare(Subject("", run.sample(1), run))
-    return spikiness.observe(samples, evidence).figures
+    return [figure for figure, _ in finding(spikiness.CHECK, run).figures]
 
 
 def blur_share(run):

@@ -36,7 +36,7 @@ def scores(samples, train, test):
     return seen.bleu[2], unseen.bleu[2], seen.self_bleu[2], 100 * in_form
 
 
-def study(unit, train, valid, test, gan_minutes, minutes):
+def study(unit, train, valid, test):
     columns = "BLEU-2 to training text", "BLEU-2 to test text", "Self-BLEU-2", "In form (%)"
     heading(unit, *columns)
     row("Real text", [scores(valid[:SAMPLES], train, test)], *FORMS)
@@ -45,7 +45,7 @@ def study(unit, train, valid, test, gan_minutes, minutes):
         parts = [poem.split("，") for poem in valid[:SAMPLES]]
         mixed = ["，".join(parts[at - 97 * k][k] for k in range(4)) for at in range(len(parts))]
         row("Real lines of four different poems", [scores(mixed, train, test)], *FORMS)
-    for name, runs in rivals(train, gan_minutes, minutes):
+    for name, runs in rivals(train, gan_minutes=1, minutes=0.25, tokens="char"):
         samples = [run.sample(SAMPLES, seed=0) for run in runs]
         row(name, [scores(texts, train, test) for texts in samples], *FORMS)
         shown[name] = samples[0][:2]
@@ -54,8 +54,8 @@ def study(unit, train, valid, test, gan_minutes, minutes):
 
 def main(data):
     sides = [read(data / f"chinese_quatrains/{side}5.txt") for side in ("train", "valid", "test")]
-    study("Lines", *map(lines, sides), gan_minutes=1, minutes=0.25)
-    study("Quatrains", *sides, gan_minutes=5, minutes=0.25)
+    study("Lines", *map(lines, sides))
+    study("Quatrains", *sides)
 
 
 if __name__ == "__main__":

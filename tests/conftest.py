@@ -1,7 +1,9 @@
+import functools
 import os
 import random
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -67,3 +69,49 @@ def cache(tmp_path_factory):
 def _seeded_torch():
     if "torch" in sys.modules:
         sys.modules["torch"].manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def opinions():
+    """1,200 short reviews, labelled by mood and tense. A third hold two opinions."""
+    from counterfoil.corpus.texts import Corpus
+
+    choose = random.Random(0).choice
+    things = ["soup", "bread", "staff", "room", "tea", "cake", "view", "music"]
+    words = {"happy": ["good", "lovely", "fine"], "sad": ["bad", "awful", "poor"]}
+    rows = []
+    for mood, (tense, verb) in product(list(words) * 300, [("past", "was"), ("present", "is")]):
+        clauses = [f"the {choose(things)} {verb} {choose(words[mood])}" for _ in range(2)]
+        when = choose(["", " today", " here", " upstairs", " outside"])
+        rows.append((f"{' and '.join(clauses[: choose([1, 1, 2])])}{when} .", mood, tense))
+    texts, moods, tenses = map(list, zip(*rows, strict=True))
+    return Corpus(texts, {"mood": moods, "tense": tenses})
+
+
+@pytest.fixture(scope="session")
+def edit_run(opinions, tmp_path_factory):
+    import counterfoil
+
+    small = {"generator.width": 32, "infiller": {"embedding": 32, "width": 32}, "batch_size": 32}
+    settings = {**small, "classifier.width": 16, "likelihood_epochs": 6, "likelihood.rate": 0.01}
+    return counterfoil.train(
+        opinions, tmp_path_factory.mktemp("edit"), method="edit", settings=settings
+    )
+
+
+@pytest.fixture(scope="session")
+def train_latent(opinions, tmp_path_factory):
+    """Train a small latent-variable method on the opinions. Equal requests share a run."""
+    import counterfoil
+
+    @functools.cache
+    def train(method, labelled=False, variant="", **changes):
+        small = {"generator.width": 48, "encoder": {"embedding": 24, "width": 24}, "code": 12}
+        settings = {**small, "batch_size": 32, "epochs": 12, "reconstruction.rate": 0.015}
+        corpus = opinions if labelled else opinions.texts
+        folder = tmp_path_factory.mktemp(method + variant)
+        return counterfoil.train(
+            corpus, folder, method=method, tokens="word", settings=settings | changes
+        )
+
+    return train

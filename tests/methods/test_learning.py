@@ -78,16 +78,21 @@ def test_labels_steer_the_samples(sentences, tmp_path, method):
     assert 0.3 < cats[None] < 0.7
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name in METHODS if hasattr(METHODS[name], "generate")])
 def test_every_generator_learns_eighty_copies_of_one_line(tmp_path, method):
     line = "The same line, again and again."
     brief = {"seqgan": {"warm_up_pools": 5, "adversarial_rounds": 20}, "ngram": {}, "mle": {}}
-    settings = brief.get(method, {"rounds": 100})
-    run = counterfoil.train([line] * 80, tmp_path, method=method, settings=settings)
+    settings = brief.get(
+        method,
+        {"rounds": 100} if "gan" in method else {"epochs": 60, "generator.width": 32, "code": 8},
+    )
+    corpus = Corpus([line] * 80, {"row": ["even", "odd"] * 40} if method == "controlled" else {})
+    run = counterfoil.train(corpus, tmp_path, method=method, settings=settings)
     assert run.sample(200, seed=0).count(line) >= 190
     assert run.summary.test_nll_per_token is None
-    with pytest.raises(counterfoil.CounterfoilError, match="copies of training text"):
-        run.sample(1, novel=True, temperature=0.1)
+    if not run.can("encode"):  # One of thousands of codes may lie far enough out to differ.
+        with pytest.raises(counterfoil.CounterfoilError, match="copies of training text"):
+            run.sample(1, novel=True, temperature=0.1)
 
 
 def test_chinese_without_spaces_is_learned(tmp_path):

@@ -16,7 +16,7 @@ BATCH = Batch(
 )
 
 
-@pytest.fixture(params=["lstm", "gru", "elman", "transformer"])
+@pytest.fixture(params=["lstm", "gru", "elman", "transformer", "dilated"])
 def generator(request):
     torch.manual_seed(0)
     chosen = {"architecture": request.param, "width": 16, "layers": 2}
@@ -34,6 +34,14 @@ def test_the_decoder_agrees_with_the_network(generator, precision, tolerance):
     for position, tokens in enumerate(BATCH.tokens.T):
         assert torch.allclose(decoder.logits(state).float(), expected[:, position], atol=tolerance)
         state = decoder.advance(state, tokens)
+
+
+def test_steering_reaches_the_decoder_as_it_does_the_network(generator):
+    steering, unlabelled = torch.randn(3, 16), BATCH._replace(labels=BATCH.labels[:, :0])
+    expected = generator.hidden(unlabelled, 0, steering)[:, 1] @ generator.output.T + generator.bias
+    decoder = generator.decoder(Hardware.choose("cpu", "float32"), steering)
+    state = decoder.advance(decoder.start(torch.arange(3)[:, None]), BATCH.tokens[:, 0])
+    assert torch.allclose(decoder.logits(state), expected, atol=1e-5)
 
 
 def test_likelihood_does_not_depend_on_padding(generator):

@@ -8,6 +8,7 @@ import torch
 
 import counterfoil
 from counterfoil import CounterfoilError, CounterfoilWarning
+from counterfoil.corpus.texts import Corpus
 from counterfoil.methods.registry import METHODS
 from counterfoil.runs.folder import Folder
 
@@ -22,6 +23,15 @@ def trained(sentences, tmp_path_factory):
 @pytest.fixture
 def copied(trained, tmp_path):
     return shutil.copytree(trained.folder.path, tmp_path / "moved")
+
+
+def needs_labels(method):
+    return METHODS[method].needs_labels
+
+
+def labelled_if_need_be(method, texts):
+    labels = [("even", "odd")[row % 2] for row in range(len(texts))]
+    return Corpus(texts, {"row": labels} if needs_labels(method) else {})
 
 
 def contents(folder):
@@ -87,14 +97,20 @@ def test_training_leaves_the_callers_random_numbers_alone(sentences, tmp_path):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("count", [1, 3, 10])
 def test_a_few_lines_shorter_than_any_filter_train(tmp_path, method, count):
-    run = counterfoil.train(list("abcdefghij")[:count], tmp_path, method=method, epochs=2)
-    assert run.summary.sentences == count
-    assert len(run.sample(5)) == 5
+    corpus = labelled_if_need_be(method, list("abcdefghij")[: max(count, 4 * needs_labels(method))])
+    run = counterfoil.train(corpus, tmp_path, method=method, epochs=2)
+    assert run.summary.sentences == len(corpus)
+    if run.can("sample"):
+        assert len(run.sample(5)) == 5
+    if run.can("encode"):
+        assert len(run.encode(["a", "z", ""])) == 3
+    if run.can("transfer"):
+        assert len(run.transfer(["a", "z", ""], "odd")) == 3
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_very_long_line_is_cut_and_counted(sentences, tmp_path, method):
-    texts, held_out = [*sentences, "cat " * 2000], sentences[:9]
+    texts, held_out = labelled_if_need_be(method, [*sentences, "cat " * 2000]), sentences[:9]
     run = counterfoil.train(texts, tmp_path, method=method, epochs=1, valid=held_out, test=held_out)
     assert run.summary.cut_texts == 1
 

@@ -8,7 +8,18 @@ from typing import Annotated
 
 import typer
 
-from counterfoil.cli import compare, corpus, grammar, measure, methods, review, sample, train
+from counterfoil.cli import (
+    compare,
+    corpus,
+    grammar,
+    latent,
+    measure,
+    methods,
+    review,
+    sample,
+    train,
+    transfer,
+)
 from counterfoil.cli.screen import say
 from counterfoil.errors import CounterfoilError
 from counterfoil.version import __version__
@@ -19,11 +30,13 @@ for command in (
     methods.methods,
     train.train,
     sample.sample,
+    transfer.transfer,
     measure.measure,
     review.review,
     compare.compare,
 ):
     app.command()(command)
+app.add_typer(latent.app, name="latent")
 app.add_typer(grammar.app, name="grammar")
 
 

@@ -30,6 +30,7 @@ def compare(
     fail_on: options.FailOn = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumns = None,
+    label_words: options.LabelWords = None,
     split_sentences: options.SplitSentences = False,
     encoding: options.Encoding = None,
     device: options.Device = None,
@@ -41,7 +42,8 @@ def compare(
     The same command goes on after an interruption.
     """
     read = reader(text_column, split_sentences, encoding)
-    corpus, settings = read(*sources, labels=label_column or ()), read_settings(config, changes)
+    corpus = read(*sources, labels=label_column or (), words=label_words)
+    settings = read_settings(config, changes)
     names = methods.replace(",", " ").split()
 
     from counterfoil.cli.display import display

@@ -17,6 +17,7 @@ def corpus(
     dump: Annotated[bool, Option("--dump", help="Print the texts, one a line.")] = False,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumns = None,
+    label_words: options.LabelWords = None,
     split_sentences: options.SplitSentences = False,
     encoding: options.Encoding = None,
     as_json: options.AsJson = False,
@@ -31,6 +32,7 @@ def corpus(
         *sources,
         text_column=text_column,
         label_column=label_column,
+        label_words=read_corpus(*label_words, encoding=encoding) if label_words else None,
         split_sentences=split_sentences,
         encoding=encoding,
     )

@@ -9,6 +9,8 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of
 _SEED = Option(min=0, max=2**32 - 1, help="Seed of every random choice.")
 Seed = Annotated[int, _SEED]
 OptionalSeed = Annotated[int | None, _SEED]
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder that `train` made.")]
+TextFile = Annotated[str, Argument(metavar="FILE", help="Texts, or - for standard input.")]
 
 _READING = "Reading files"
 Sources = Annotated[
@@ -27,6 +29,14 @@ LabelColumns = Annotated[
     Option(
         "--label-column",
         help="A table's label column, or none. Repeatable.",
+        rich_help_panel=_READING,
+    ),
+]
+LabelWords = Annotated[
+    list[str] | None,
+    Option(
+        metavar="LABEL=FILE",
+        help="Label the texts that hold this file's words. Repeatable.",
         rich_help_panel=_READING,
     ),
 ]

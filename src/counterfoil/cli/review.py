@@ -21,10 +21,20 @@ def review(
     ],
     out: Annotated[Path, Option(metavar="DIR", help="Where index.html and review.json go.")],
     train: Annotated[
-        str | None, Option(metavar="FILE", help="The text that the generator learned from.")
+        list[str] | None,
+        Option(metavar="FILE", help="What the generator learned from. Repeatable, as LABEL=FILE."),
     ] = None,
     test: Annotated[
         str | None, Option(metavar="FILE", help="Real text that the generator has not seen.")
+    ] = None,
+    source: Annotated[
+        str | None, Option(metavar="FILE", help="Review rewrites of these texts.")
+    ] = None,
+    to: Annotated[
+        str | None, Option(metavar="LABEL", help="The label that the rewrites should have.")
+    ] = None,
+    references: Annotated[
+        list[str] | None, Option(metavar="FILE", help="People's rewrites of --source. Repeatable.")
     ] = None,
     keep_clean: Annotated[
         Path | None, Option(metavar="FILE", help="Write the samples without duplicates and copies.")
@@ -35,6 +45,7 @@ def review(
     fail_on: options.FailOn = None,
     seed: options.Seed = 0,
     text_column: options.TextColumn = None,
+    label_column: options.LabelColumns = None,
     split_sentences: options.SplitSentences = False,
     encoding: options.Encoding = None,
     device: options.Device = None,
@@ -43,14 +54,27 @@ def review(
 ) -> None:
     """Find out whether generated text is collapsed, copied or unlike real text."""
     from counterfoil.cli.display import display
+    from counterfoil.corpus.reading import Source, read_corpus
     from counterfoil.reviewing import reviews
 
+    known: Source | None = train[0] if train else None
+    if train and (len(train) > 1 or label_column):
+        known = read_corpus(
+            *train,
+            text_column=text_column,
+            label_column=label_column,
+            split_sentences=split_sentences,
+            encoding=encoding,
+        )
     with display() as progress:
         result = reviews.review(
             *files,
             out=out,
-            train=train,
+            train=known,
             test=test,
+            source=source,
+            to=to,
+            references=references or (),
             seed=seed,
             quick=quick,
             encoder=encoder,

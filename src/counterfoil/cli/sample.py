@@ -1,17 +1,16 @@
 """`counterfoil sample`."""
 
 from itertools import chain
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from counterfoil.cli import options
 from counterfoil.cli.screen import print_json, print_lines
 
 
 def sample(
-    run: Annotated[Path, Argument(metavar="RUN", help="A folder that `train` made.")],
+    run: options.RunFolder,
     count: Annotated[int, Option("-n", "--count", min=0, help="How many texts.")] = 10,
     temperature: Annotated[float, Option(help="Below 1 is safer and less varied.")] = 1.0,
     top_k: Annotated[int | None, Option(help="Draw from the K likeliest tokens.")] = None,

@@ -38,6 +38,7 @@ def train(
     changes: options.Changes = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumns = None,
+    label_words: options.LabelWords = None,
     split_sentences: options.SplitSentences = False,
     encoding: options.Encoding = None,
     device: options.Device = None,
@@ -46,7 +47,7 @@ def train(
 ) -> None:
     """Train a model on a corpus."""
     read = reader(text_column, split_sentences, encoding)
-    corpus = read(*sources, labels=label_column or ()) if sources else None
+    corpus = read(*sources, labels=label_column or (), words=label_words) if sources else None
     settings = read_settings(config, changes)
 
     from counterfoil.cli.display import display
@@ -83,11 +84,14 @@ def reader(
     """A function that reads sources, and says what it read. Held-out text needs no labels."""
     from counterfoil.corpus.reading import read_corpus
 
-    def read(*sources: str, labels: Sequence[str] = ("none",)) -> "Corpus":
+    def read(
+        *sources: str, labels: Sequence[str] = ("none",), words: list[str] | None = None
+    ) -> "Corpus":
         corpus = read_corpus(
             *sources,
             text_column=text_column,
             label_column=labels,
+            label_words=read_corpus(*words, encoding=encoding) if words else None,
             split_sentences=split_sentences,
             encoding=encoding,
         )

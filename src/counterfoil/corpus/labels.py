@@ -35,7 +35,8 @@ class LabelSet:
         """The ids of a corpus's labels: [texts, columns]."""
         ids = np.zeros((len(corpus), len(self.columns)), np.int64)
         for column, name in enumerate(self.columns):
-            ids[:, column] = [self._ids.get((name, cell), 0) for cell in corpus.labels[name]]
+            if cells := corpus.labels.get(name):
+                ids[:, column] = [self._ids.get((name, cell), 0) for cell in cells]
         return ids
 
     def parse(self, labels: Sequence[str]) -> Integers:
@@ -55,6 +56,11 @@ class LabelSet:
                 raise CounterfoilError(f"a text has one label for {name!r}. Give only one")
             ids[name] = number
         return np.array(list(ids.values()), np.int64)
+
+    def spell(self, number: int) -> tuple[str, str]:
+        """An id's column and value."""
+        name, value = list(self._ids)[number - 1]
+        return name, f"{value}"
 
     def __str__(self) -> str:
         several = len(self.columns) > 1

@@ -7,6 +7,7 @@ from itertools import pairwise
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _UNSPACED = re.compile("[\u3000-\u9fff\uff00-\uffef]{2}")
 _WIDEST_WRAP = 200
+_PIECE = re.compile(r"\S(?:.{0,500}\S(?!\S)|\S{0,200})")
 
 
 def sentences(prose: str) -> list[str]:
@@ -16,6 +17,20 @@ def sentences(prose: str) -> list[str]:
     passages = (line for part in _PARAGRAPH_BREAK.split(prose) for line in _unwrap(part))
     pieces = (piece.strip() for line in passages for piece in sentencex.segment("en", line))
     return [piece for piece in pieces if piece]
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Where each sentence starts and ends. One of very many words comes in pieces."""
+    import sentencex
+
+    spans, done = [], 0
+    for line in text.splitlines():
+        for sentence in sentencex.segment("en", line):
+            for piece in _PIECE.findall(sentence):
+                start = text.index(piece, done)
+                done = start + len(piece)
+                spans.append((start, done))
+    return spans
 
 
 def _unwrap(paragraph: str) -> Iterator[str]:

@@ -1,8 +1,11 @@
 """Texts with their labels, and a record of where they came from."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+from counterfoil.errors import CounterfoilError
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,21 @@ class Corpus:
 def fold(text: str) -> str:
     """A key that is equal for texts which differ only in case, spacing or accent encoding."""
     return "".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def listed_texts(texts: Iterable[str]) -> list[str]:
+    """A caller's texts, checked."""
+    if isinstance(texts, str):
+        raise CounterfoilError("give a list of texts, not one string")
+    texts = list(texts)
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str) or not (text.isascii() or _whole(text)):
+            raise CounterfoilError(f"text {number} is not valid text: {text!a:.80}")
+    return texts
+
+
+def _whole(text: str) -> bool:
+    return not re.search("[\ud800-\udfff]", text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -12,18 +12,20 @@ from numpy.typing import NDArray
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
 
 from counterfoil.corpus.batches import BOUNDARY, Integers, Sequences
+from counterfoil.corpus.folding import NORMALISER, SPLITTER, UNSPACED, usual_capitals
 
-Kind = Literal["bpe", "word", "char"]
+Kind = Literal["bpe", "word", "char", "folded"]
+"""`folded` is words without their case and spacing, so its texts do not come back as they were."""
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
+_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{UNSPACED}]]+"
 _PUNCTUATION = r"[^\s\p{L}\p{M}\p{N}]+"
 _PIECES = {
     "bpe": rf" ?(?:[\p{{L}}\p{{M}}]+|\p{{N}}+|{_PUNCTUATION})|\s",
-    "word": rf" ?(?:<\w+>|{_WORD}(?:['’]{_WORD})*|[{_UNSPACED}]\p{{M}}*|{_PUNCTUATION})|\s",
+    "word": rf" ?(?:<\w+>|{_WORD}(?:['’]{_WORD})*|[{UNSPACED}]\p{{M}}*|{_PUNCTUATION})|\s",
     "char": r"\S+|\s",
 }
-_DEFAULT_SIZES = {"bpe": 4096, "word": 30_000, "char": 0}
+_DEFAULT_SIZES = {"bpe": 4096, "word": 30_000, "char": 0, "folded": 30_000}
+_WHOLE_WORDS = ("word", "folded")
 _BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 _UNKNOWN = "unknown word"  # No piece has a space inside, so no text can spell this.
 _TEXTS_AT_ONCE = 20_000
@@ -37,22 +39,27 @@ class Tokeniser:
     character or, with word tokens, an unknown word. They share the probability `unseen_share`.
     """
 
-    def __init__(self, kind: Kind, backend: Tokenizer, unseen_share: float) -> None:
+    def __init__(
+        self, kind: Kind, backend: Tokenizer, unseen_share: float, capitals: dict[str, str]
+    ) -> None:
         self.kind = kind
         self.unseen_share = unseen_share
-        self._backend = backend
-        self._fallbacks = 1 if kind == "word" else len(_BYTES)
+        self._backend, self._capitals = backend, capitals
+        self._fallbacks = 1 if kind in _WHOLE_WORDS else len(_BYTES)
         self.size: int = 1 + backend.get_vocab_size() - self._fallbacks
 
     @classmethod
     def learn(cls, texts: Sequence[str], kind: Kind, size: int | None = None) -> Self:
         """Learn at most `size` tokens, though always every character unless tokens are words."""
         size = size if size and kind != "char" else _DEFAULT_SIZES[kind]
-        backend = Tokenizer(models.WordLevel() if kind == "word" else models.BPE())
-        backend.pre_tokenizer = pre_tokenizers.Split(Regex(_PIECES[kind]), "isolated")
+        backend = Tokenizer(models.WordLevel() if kind in _WHOLE_WORDS else models.BPE())
+        if kind == "folded":
+            backend.normalizer, backend.pre_tokenizer = NORMALISER, SPLITTER
+        else:
+            backend.pre_tokenizer = pre_tokenizers.Split(Regex(_PIECES[kind]), "isolated")
         trainer = (
             trainers.WordLevelTrainer(vocab_size=size, show_progress=False)
-            if kind == "word"
+            if kind in _WHOLE_WORDS
             else trainers.BpeTrainer(
                 vocab_size=size, min_frequency=3, max_token_length=32, show_progress=False
             )
@@ -61,16 +68,18 @@ class Tokeniser:
 
         description = json.loads(backend.to_str())
         model = description["model"]
-        for token in [_UNKNOWN] if kind == "word" else _BYTES:
+        for token in [_UNKNOWN] if kind in _WHOLE_WORDS else _BYTES:
             model["vocab"][token] = len(model["vocab"])
-        model.update({"unk_token": _UNKNOWN} if kind == "word" else {"byte_fallback": True})
-        tokeniser = cls(kind, Tokenizer.from_str(json.dumps(description)), 0.0)
+        model.update({"unk_token": _UNKNOWN} if kind in _WHOLE_WORDS else {"byte_fallback": True})
+        capitals = usual_capitals(texts) if kind == "folded" else {}
+        capitals = {word: usual for word, usual in capitals.items() if word in model["vocab"]}
+        tokeniser = cls(kind, Tokenizer.from_str(json.dumps(description)), 0.0, capitals)
         tokeniser.unseen_share = tokeniser._estimate_unseen_share(texts)
         return tokeniser
 
     def _estimate_unseen_share(self, texts: Sequence[str]) -> float:
         """Good-Turing: new things turn up about as often as things were seen just once."""
-        if self.kind == "word":
+        if self.kind in _WHOLE_WORDS:
             counts = np.bincount(self.encode(texts).tokens, minlength=self.size + 1)
         else:
             counts = np.array([*Counter("".join(texts[:_TEXTS_AT_ONCE])).values(), 0])
@@ -78,14 +87,14 @@ class Tokeniser:
         return min(0.2, float(unseen / counts.sum()))
 
     def to_json(self) -> str:
-        backend = json.loads(self._backend.to_str())
-        return json.dumps({"kind": self.kind, "unseen_share": self.unseen_share, "model": backend})
+        saved = {"kind": self.kind, "unseen_share": self.unseen_share, "capitals": self._capitals}
+        return json.dumps({**saved, "model": json.loads(self._backend.to_str())})
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         saved = json.loads(text)
         backend = Tokenizer.from_str(json.dumps(saved["model"]))
-        return cls(saved["kind"], backend, saved["unseen_share"])
+        return cls(saved["kind"], backend, saved["unseen_share"], saved["capitals"])
 
     def encode(self, texts: Sequence[str], labels: Integers | None = None) -> Sequences:
         tokens, lengths = [np.zeros(0, np.int64)], list[int]()
@@ -122,13 +131,22 @@ class Tokeniser:
         """How many bytes of the texts their tokens leave out, by standing for unknown words."""
         known = self._spellings[sequences.tokens[sequences.tokens != self.size]]
         total = sum(len((_lead(self.kind) + text).encode()) for text in texts)
-        return total - sum(map(len, known)) if self.kind == "word" else 0
+        return total - sum(map(len, known)) if self.kind in _WHOLE_WORDS else 0
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Each id below `size`, spelled. A folded word has the capitals that it usually has."""
+        ids = self._backend.get_vocab()
+        learned = sorted(ids, key=ids.__getitem__)[: self.size - 1]
+        return ["", *(self._capitals.get(token, token) for token in learned)]
 
     @cached_property
     def _spellings(self) -> NDArray[np.object_]:
-        ids = self._backend.get_vocab()
-        learned = [token.encode() for token in sorted(ids, key=ids.__getitem__)[: self.size - 1]]
-        others = [" \ufffd".encode()] if self.kind == "word" else [bytes([b]) for b in range(256)]
+        space = " " if self.kind == "folded" else ""
+        learned = [(space + token).encode() for token in self.words[1:]]
+        others = (
+            [" \ufffd".encode()] if self.kind in _WHOLE_WORDS else [bytes([b]) for b in range(256)]
+        )
         return np.array([b"", *learned, *others], dtype=object)
 
 

@@ -9,9 +9,11 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from counterfoil.corpus.batches import Sequences
-from counterfoil.corpus.tokenisers import Kind
+from counterfoil.corpus.tokenisers import Kind, Tokeniser
 from counterfoil.decoding.draw import Draw
+from counterfoil.decoding.editing import Rewrite
 from counterfoil.networks.batch import Batch
+from counterfoil.networks.gaussian import Gaussian
 from counterfoil.networks.hardware import Hardware, Precision
 from counterfoil.networks.layers import Shape, Store
 from counterfoil.settings import Settings
@@ -51,6 +53,7 @@ class Materials:
     hardware: Hardware
     seed: int
     workspace: Store
+    words: Sequence[str] = ()  # Each token, spelled.
 
 
 class Method(nn.Module, ABC):
@@ -64,7 +67,8 @@ class Method(nn.Module, ABC):
     conditional: ClassVar[bool] = True
     """Whether labels steer it."""
     tokens: ClassVar[Kind] = "bpe"
-    """The kind of tokens, unless the user chooses."""
+    """The kind of tokens, unless the user chooses. A method of `folded` words takes no others."""
+    needs_labels: ClassVar[bool] = False
 
     def __init__(self, settings: Any, shape: Shape) -> None:
         super().__init__()
@@ -112,9 +116,66 @@ class SoftRows(Protocol):
     def judge_rows(self, rows: Tensor, like: Batch) -> Tensor: ...
 
 
+@runtime_checkable
+class Encodes(Protocol):
+    """Gives each text a code from which it can be rebuilt."""
+
+    def codes(self, batch: Batch) -> Tensor:
+        """[rows, code], without noise."""
+
+    def reconstruction(self, batch: Batch, codes: Tensor) -> Tensor:
+        """The nats that each text costs, given a code: [rows]."""
+
+
+@runtime_checkable
+class Decodes(Protocol):
+    """Writes the text of a code."""
+
+    def decode(self, codes: Tensor, labels: Tensor, draw: Draw, hardware: Hardware) -> Batch: ...
+
+    def labels_of(self, batch: Batch) -> Tensor:
+        """What the decoder needs beside the codes, to rebuild these texts: [rows, columns]."""
+
+
+@runtime_checkable
+class Posterior(Protocol):
+    """Gives each text a distribution of codes."""
+
+    def posterior(self, batch: Batch) -> Gaussian: ...
+
+
+@runtime_checkable
+class Topics(Protocol):
+    """Weighs each word in each topic: [topics, vocabulary]."""
+
+    def topics(self) -> Tensor: ...
+
+
+class Request(NamedTuple):
+    """What a rewrite is to be."""
+
+    label: int
+    strength: float
+    top: int  # The most alternatives.
+
+
+@runtime_checkable
+class Transfers(Protocol):
+    """Rewrites sentences so that they have another label."""
+
+    def rewrite(
+        self, sentences: Sequence[str], request: Request, tokeniser: Tokeniser, hardware: Hardware
+    ) -> list[list[Rewrite]]:
+        """Each sentence's alternatives, the best first."""
+
+
 CAPABILITIES: dict[str, type] = {
     "sample": Samples,
     "likelihood": Likelihood,
     "features": Features,
     "soft rows": SoftRows,
+    "encode": Encodes,
+    "decode": Decodes,
+    "topics": Topics,
+    "transfer": Transfers,
 }

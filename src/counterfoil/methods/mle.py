@@ -2,23 +2,22 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
-import torch
 from pydantic import Field
 from torch import Tensor
 
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.sampler import sample
 from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
-from counterfoil.methods.sources import Epochs, log_likelihoods
+from counterfoil.methods.sources import Epochs, log_likelihoods, start_from_unigram
+from counterfoil.networks.architectures import language_model
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.generator import GeneratorSettings
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape, mean_over_time
-from counterfoil.networks.recurrent import RecurrentGenerator
-from counterfoil.networks.transformer import TransformerGenerator
 from counterfoil.training.phases import Optimiser, OptimiserSettings, Phase, Steps, Validation
 
 _TOKENS_WITHOUT_BUDGET = 15e6
@@ -51,9 +50,7 @@ class MLE(Method):
 
     def __init__(self, settings: MLESettings, shape: Shape) -> None:
         super().__init__(settings, shape)
-        attends = settings.generator.architecture == "transformer"
-        network = TransformerGenerator if attends else RecurrentGenerator
-        self.generator = network(settings.generator, shape)
+        self.generator = language_model(settings.generator, shape)
 
     @classmethod
     def suited_to(cls, scale: Scale) -> Mapping[str, Any]:
@@ -83,11 +80,6 @@ class MLE(Method):
         # Dividing each batch by its own size would favour short texts, as batches go by length.
         scale = epochs.steps / len(materials.train.tokens)
 
-        def start_from_unigram() -> None:
-            counts = np.bincount(materials.train.tokens, minlength=self.shape.vocabulary) + 0.1
-            logits = np.log(counts[: self.shape.vocabulary])
-            generator.bias.data.copy_(torch.from_numpy(logits - logits.mean()))
-
         steps = Steps(
             "likelihood",
             epochs,
@@ -107,14 +99,16 @@ class MLE(Method):
             share=self.likelihood_share,
             rounds_per_epoch=epochs.steps,
             validation=validation,
-            begin=start_from_unigram,
+            begin=lambda: start_from_unigram(generator.bias, materials.train),
         )
 
     def held_out_loss(self, materials: Materials) -> float:
         """Nats for each known token of the validation texts."""
+        # Without labels, so that the figure compares between any two runs.
+        valid = replace(materials.valid, labels=0 * materials.valid.labels)
         with materials.hardware.autocast():
-            total = log_likelihoods(self, materials.valid, materials.hardware.device).sum()
-        return float(-total / np.count_nonzero(materials.valid.tokens < self.shape.vocabulary))
+            total = log_likelihoods(self, valid, materials.hardware.device).sum()
+        return float(-total / np.count_nonzero(valid.tokens < self.shape.vocabulary))
 
     def generate(
         self, labels: Tensor, draw: Draw, hardware: Hardware, prefix: Sequence[int] = ()

@@ -1,12 +1,20 @@
 """The methods, by name."""
 
 from counterfoil.errors import CounterfoilError
+from counterfoil.methods.aae import AAE
+from counterfoil.methods.arae import ARAE
+from counterfoil.methods.autoencoder import Autoencoder
 from counterfoil.methods.base import Method
+from counterfoil.methods.controlled import Controlled
+from counterfoil.methods.edit import Editing
 from counterfoil.methods.mle import MLE
 from counterfoil.methods.ngram import NGram
+from counterfoil.methods.nvdm import NVDM
 from counterfoil.methods.question_gan import QuestionGAN
 from counterfoil.methods.seqgan import SeqGAN
 from counterfoil.methods.softmax_gan import SoftmaxGAN
+from counterfoil.methods.vae import VAE
+from counterfoil.methods.wae import WAE
 
 METHODS: dict[str, type[Method]] = {
     "ngram": NGram,
@@ -14,6 +22,14 @@ METHODS: dict[str, type[Method]] = {
     "seqgan": SeqGAN,
     "softmax-gan": SoftmaxGAN,
     "question-gan": QuestionGAN,
+    "autoencoder": Autoencoder,
+    "vae": VAE,
+    "nvdm": NVDM,
+    "aae": AAE,
+    "wae": WAE,
+    "arae": ARAE,
+    "controlled": Controlled,
+    "edit": Editing,
 }
 
 

@@ -33,6 +33,7 @@ from counterfoil.training.phases import (
 )
 
 _VALIDATION_SAMPLES = 4000
+_MISMATCH = 3
 _LOGITS_AT_ONCE = 1 << 23
 ADAM = OptimiserSettings(rate=3e-3, momentum=0.5, memory=0.9, clip=0, anneal=True)
 
@@ -158,7 +159,17 @@ class SoftmaxGAN(Method):
             rows = self.soft_rows(batch)
         real, fake = self.critic.embed_tokens(batch.tokens), self.critic.embed_rows(rows)
         twice = Batch(*(torch.cat([tensor, tensor]) for tensor in batch))
-        losses = self.objective.critic(*self.critic(torch.cat([real, fake]), twice).chunk(2))
+        scores = self.critic(torch.cat([real, fake]), twice).chunk(2)
+        losses = self.objective.critic(*scores)
+        if self.shape.labels:
+            # Real text under another's labels is fake too (Reed et al. 2016). Without this the
+            # critic learns labels last, as fakes have graver faults.
+            other = batch.labels.roll(1, 0)
+            wrong = (other != batch.labels) & (other > 0) & (batch.labels > 0)
+            mismatched = self.critic(real, batch._replace(labels=other.where(wrong, batch.labels)))
+            losses = losses + _MISMATCH * wrong.any(1) * self.objective.critic(
+                scores[0], mismatched
+            )
         if self.objective.constraint == "penalty":
             between = real.lerp(fake, torch.rand_like(real[:, :1, :1]))
             losses = losses + self.settings.penalty * self.critic.gradient_penalty(between, batch)

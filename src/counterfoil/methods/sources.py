@@ -20,19 +20,20 @@ _ROWS_SCORED_AT_ONCE = 128
 class Epochs:
     """The training texts in batches of similar length, in a new order each epoch."""
 
-    def __init__(self, materials: Materials, batch_size: int) -> None:
+    def __init__(self, materials: Materials, batch_size: int, *, hiding: bool = True) -> None:
         @lru_cache(maxsize=1)
         def batches(epoch: int) -> list[Integers]:
             random = np.random.default_rng([materials.seed, epoch])
             return length_batches(materials.train.lengths, batch_size, random)
 
-        self._materials, self._batches = materials, batches
+        self._materials, self._batches, self._hiding = materials, batches, hiding
         self.steps = len(batches(0))
 
     def __call__(self, moment: Moment) -> Batch:
         epoch, step = divmod(moment.step, self.steps)
         texts = self._materials.train.select(self._batches(epoch)[step])
-        return Batch.of(_hide_labels(texts), self._materials.hardware.device)
+        texts = _hide_labels(texts) if self._hiding else texts
+        return Batch.of(texts, self._materials.hardware.device)
 
 
 def random_texts(materials: Materials, count: int) -> Sequences:
@@ -45,6 +46,23 @@ def _hide_labels(texts: Sequences) -> Sequences:
     """Hide labels at random, so that one model serves with all, some or none of them."""
     shown = torch.rand(texts.labels.shape).numpy() >= _HIDDEN_LABELS
     return Sequences(texts.tokens, texts.lengths, texts.labels * shown)
+
+
+def log_unigram(texts: Sequences, vocabulary: int) -> Tensor:
+    """Each known token's log-probability, from the counts alone: [vocabulary]."""
+    counts = np.bincount(texts.tokens, minlength=vocabulary)[:vocabulary] + 0.1
+    return torch.from_numpy(np.log(counts / counts.sum())).float()
+
+
+def start_from_unigram(bias: Tensor, texts: Sequences) -> None:
+    logits = log_unigram(texts, len(bias))
+    bias.data.copy_(logits - logits.mean())
+
+
+def held_out_mean(work: Callable[[Batch], Tensor], materials: Materials) -> float:
+    """Of a figure for each validation text."""
+    with materials.hardware.autocast():
+        return float(for_each_text(work, materials.valid, materials.hardware.device).mean())
 
 
 @torch.no_grad()

@@ -35,6 +35,14 @@ class Batch(NamedTuple):
         tokens = self.tokens[:, : max(self.tokens.shape[1] - 1, 1)][:, :longest]
         return Batch(tokens, (self.lengths - 1).clamp(1, tokens.shape[1]), self.labels)
 
+    def unlabelled(self) -> "Batch":
+        return self._replace(labels=self.labels[:, :0])
+
+    def masked(self, rate: float, unknown: int) -> "Batch":
+        """With this share of the tokens, at random, made unknown."""
+        chosen = torch.rand_like(self.tokens, dtype=torch.float32) < rate
+        return self._replace(tokens=self.tokens.masked_fill(chosen, unknown))
+
     def sequences(self) -> Sequences:
         tensors = self.tokens[self.present], self.lengths, self.labels
         return Sequences(*(tensor.cpu().numpy() for tensor in tensors))

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from counterfoil.networks.batch import Batch
-from counterfoil.networks.layers import Context, ResidualConvolutions, Shape
+from counterfoil.networks.layers import Context, ResidualConvolutions, Shape, highest
 from counterfoil.settings import Settings
 
 
@@ -48,9 +48,9 @@ class Critic(nn.Module):
     def forward(self, vectors: Tensor, like: Batch) -> Tensor:
         """vectors [rows, time, width], with the lengths and labels of `like` -> [rows]."""
         present = like.present
-        hidden: Tensor = self.body(vectors + self.context(like), present)
+        hidden = self.body(vectors + self.context(like), present)
         # Maxima tell whether a text holds something anywhere. With sums, one with no verb passed.
-        pooled = hidden.masked_fill(~present[..., None], -torch.inf).amax(1)
+        pooled = highest(hidden, present)
         # Each label has a direction of its own (Miyato and Koyama 2018).
         direction = self.output + functional.embedding(like.labels, self.by_label, 0).sum(1)
         # In float32, as the objectives take small differences of scores.

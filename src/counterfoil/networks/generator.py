@@ -36,8 +36,8 @@ class Decoder(Protocol):
 
 
 class GeneratorSettings(Settings):
-    architecture: Literal["lstm", "gru", "elman", "transformer"] = Field(
-        default="lstm", description="lstm, gru, elman or transformer"
+    architecture: Literal["lstm", "gru", "elman", "transformer", "dilated"] = Field(
+        default="lstm", description="lstm, gru, elman, transformer or dilated"
     )
     width: int = Field(default=256, ge=1, le=8192, description="Embedding and hidden size")
     layers: int = Field(default=1, ge=1, le=64, description="Recurrent layers, or blocks")
@@ -72,26 +72,37 @@ class Generator(nn.Module, ABC):
         """Embedded inputs to causal hidden states, both [rows, time, width]."""
 
     @abstractmethod
-    def decoder(self, hardware: Hardware) -> Decoder:
-        """The present weights, arranged for decoding."""
+    def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> Decoder:
+        """The present weights, arranged for decoding.
 
-    def hidden(self, batch: Batch, dropout: float = 0.0) -> Tensor:
-        """The states that predict each of the batch's tokens: [rows, time, width]."""
-        inputs = functional.pad(batch.tokens[:, :-1], (1, 0), value=BOUNDARY)
-        return drop(self.transform(self.embedding(inputs, batch.labels), dropout), dropout)
+        With `steering`, [choices, width], a label is a row of that, which is added to each input.
+        """
+
+    def hidden(self, batch: Batch, dropout: float = 0.0, steering: Tensor | None = None) -> Tensor:
+        """The states that predict each of the batch's tokens: [rows, time, width].
+
+        `steering`, [rows, width], is added to each input.
+        """
+        tokens = functional.pad(batch.tokens[:, :-1], (1, 0), value=BOUNDARY)
+        inputs = self.embedding(tokens, batch.labels)
+        inputs = inputs if steering is None else inputs + steering[:, None]
+        return drop(self.transform(inputs, dropout), dropout)
 
     def loss(self, batch: Batch, scales: Tensor | float, dropout: float = 0.0) -> Tensor:
         """The sum over tokens of -scale * log-probability. scales [rows, time], or one for all."""
-        counted = self._counted(batch)
-        hidden = self.hidden(batch, dropout).flatten(0, 1)
+        return self.loss_from(self.hidden(batch, dropout), batch, scales)
+
+    def loss_from(self, hidden: Tensor, batch: Batch, scales: Tensor | float) -> Tensor:
+        counted, hidden = self._counted(batch), hidden.flatten(0, 1)
         targets, scales = (batch.tokens * counted).flatten(), (counted * scales).flatten()
         return softmax_loss(hidden, self.output, self.bias, targets, scales)
 
     @torch.no_grad()
-    def log_probabilities(self, batch: Batch) -> Tensor:
+    def log_probabilities(self, batch: Batch, hidden: Tensor | None = None) -> Tensor:
         """Of each token, and 0 for padding and unknown tokens: [rows, time]."""
-        counted = self._counted(batch)
-        hidden, targets = self.hidden(batch).flatten(0, 1), (batch.tokens * counted).flatten()
+        hidden = self.hidden(batch) if hidden is None else hidden
+        counted, hidden = self._counted(batch), hidden.flatten(0, 1)
+        targets = (batch.tokens * counted).flatten()
         found = target_log_probabilities(hidden, self.output, self.bias, targets)
         return found.view_as(counted) * counted
 

@@ -15,6 +15,7 @@ class Shape(NamedTuple):
     vocabulary: int  # Ids from here up are unknown tokens, which are read but never predicted.
     labels: int
     longest: int  # The most tokens that a sample may have.
+    columns: tuple[int, ...] = ()  # How many of the labels each label column has.
 
 
 class Embedding(nn.Module):
@@ -29,9 +30,11 @@ class Embedding(nn.Module):
         """tokens [rows, time], labels [rows, columns] -> [rows, time, width]."""
         known = tokens < len(self.tokens)
         vectors = functional.embedding(tokens * known, self.tokens) * known[..., None]
-        if labels.shape[1]:
-            vectors = vectors + functional.embedding(labels, self.labels, 0).sum(1, keepdim=True)
-        return vectors
+        return vectors + self.of_labels(labels)[:, None] if labels.shape[1] else vectors
+
+    def of_labels(self, labels: Tensor) -> Tensor:
+        """[rows, columns] -> [rows, width]."""
+        return functional.embedding(labels, self.labels, 0).sum(1)
 
 
 class Context(nn.Module):
@@ -73,6 +76,12 @@ class ResidualConvolutions(nn.Module):
         return values.movedim(1, 3).squeeze(1)
 
 
+def perceptron(inputs: int, width: int, outputs: int) -> nn.Sequential:
+    """Two hidden layers."""
+    first, second = nn.Linear(inputs, width), nn.Linear(width, width)
+    return nn.Sequential(first, nn.LeakyReLU(), second, nn.LeakyReLU(), nn.Linear(width, outputs))
+
+
 def drop(values: Tensor, rate: float) -> Tensor:
     """Dropout with one mask for all of a row's positions (Gal and Ghahramani 2016).
 
@@ -88,6 +97,11 @@ def drop(values: Tensor, rate: float) -> Tensor:
 def mean_over_time(values: Tensor, present: Tensor) -> Tensor:
     """values [rows, time, width], present [rows, time] -> [rows, width], in float32."""
     return (values.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True).clamp(min=1)
+
+
+def highest(values: Tensor, present: Tensor) -> Tensor:
+    """values [rows, time, width], present [rows, time] -> [rows, width]."""
+    return values.masked_fill(~present[..., None], -torch.inf).amax(1)
 
 
 class Store(nn.Module):

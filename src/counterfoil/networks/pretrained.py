@@ -1,10 +1,12 @@
-"""Sentence features from a Hugging Face model. Needs the `pretrained` extra."""
+"""Hugging Face models. They need the `pretrained` extra."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from counterfoil.corpus.batches import length_batches
 from counterfoil.errors import CounterfoilError
@@ -15,38 +17,53 @@ _LONGEST = 256
 _BATCH = 64
 
 
-class Encoder:
-    """The mean of the last hidden states, over a text's first 256 tokens."""
+class Pretrained:
+    """A frozen model and its tokeniser, which read a text's first 256 tokens.
 
-    def __init__(self, name: str, hardware: Hardware) -> None:
+    `kind` names one of the `AutoModel` classes of transformers.
+    """
+
+    def __init__(self, name: str, kind: str, hardware: Hardware) -> None:
         try:
-            from transformers import AutoModel, AutoTokenizer
+            import transformers
         except ImportError:
             raise CounterfoilError(
-                "a pretrained encoder needs an extra. In the checkout: pip install '.[pretrained]'"
+                "a pretrained model needs an extra. In the checkout: pip install '.[pretrained]'"
             ) from None
         try:
-            self._tokeniser = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            model = AutoModel.from_pretrained(name, trust_remote_code=False, dtype=torch.float32)
+            loader: Any = getattr(transformers, kind)
+            self.tokeniser = transformers.AutoTokenizer.from_pretrained(
+                name, trust_remote_code=False
+            )
+            model = loader.from_pretrained(name, trust_remote_code=False, dtype=hardware.dtype)
         except (OSError, ValueError) as error:
             reason = str(error).partition("\n")[0]
-            raise CounterfoilError(f"the encoder {name} could not be loaded: {reason}") from None
-        self._model, self._hardware = model.to(hardware.device), hardware
-        self._tokeniser.pad_token = self._tokeniser.pad_token or self._tokeniser.eos_token
+            raise CounterfoilError(f"the model {name} could not be loaded: {reason}") from None
+        self.model, self._device = model.to(hardware.device).requires_grad_(False), hardware.device
+        self.tokeniser.pad_token = self.tokeniser.pad_token or self.tokeniser.eos_token
 
     @torch.no_grad()
-    def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """[texts, features]."""
-        found = np.empty((len(texts), self._model.config.hidden_size), np.float32)
-        for rows in length_batches(np.array([len(text) // 4 + 1 for text in texts]), _BATCH):
-            inputs = self._tokeniser(
-                [texts[row] or " " for row in rows],
-                padding=True,
-                truncation=True,
-                max_length=_LONGEST,
-                return_tensors="pt",
-            ).to(self._hardware.device)
-            with self._hardware.autocast():
-                hidden = self._model(**inputs).last_hidden_state
-            found[rows] = mean_over_time(hidden, inputs["attention_mask"]).cpu().numpy()
-        return found
+    def each(self, texts: Sequence[str], work: Callable[[Any], Tensor]) -> NDArray[np.float32]:
+        """Do `work` on the model's inputs, in batches of similar length. Rows keep their order."""
+        tokens = self.tokeniser(
+            [text or " " for text in texts], truncation=True, max_length=_LONGEST
+        )
+        lengths = np.array(list(map(len, tokens["input_ids"])))
+        batches, found = length_batches(lengths, _BATCH), []
+        for rows in batches:
+            present = np.arange(lengths[rows].max()) < lengths[rows, None]
+            ids = np.full(present.shape, self.tokeniser.pad_token_id)
+            ids[present] = np.concatenate([tokens["input_ids"][row] for row in rows])
+            arrays = {"input_ids": ids, "attention_mask": present.astype(np.int64)}
+            found.append(work({k: torch.from_numpy(v).to(self._device) for k, v in arrays.items()}))
+        return torch.cat(found).float().cpu().numpy()[np.argsort(np.concatenate(batches))]
+
+    def features(self, inputs: Any) -> Tensor:
+        """The mean of the last hidden states: [rows, features]."""
+        return mean_over_time(self.model(**inputs).last_hidden_state, inputs["attention_mask"])
+
+    def log_likelihoods(self, inputs: Any) -> Tensor:
+        """A causal language model's, of all tokens but the first: [rows]."""
+        logits: Tensor = self.model(**inputs, use_cache=False).logits[:, :-1]
+        found = logits.log_softmax(2).gather(2, inputs["input_ids"][:, 1:, None])[..., 0]
+        return found.float().mul(inputs["attention_mask"][:, 1:]).sum(1)

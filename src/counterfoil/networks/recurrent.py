@@ -72,8 +72,9 @@ class RecurrentGenerator(Generator):
                 inputs, _ = layer(drop(inputs, dropout))
         return inputs
 
-    def decoder(self, hardware: Hardware) -> Decoder:
-        return _RecurrentDecoder(self, hardware.dtype)
+    def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> Decoder:
+        labels = self.embedding.labels if steering is None else steering
+        return _RecurrentDecoder(self, hardware.dtype, labels)
 
 
 class _RecurrentDecoder:
@@ -81,7 +82,7 @@ class _RecurrentDecoder:
 
     rows = 4096
 
-    def __init__(self, generator: RecurrentGenerator, dtype: torch.dtype) -> None:
+    def __init__(self, generator: RecurrentGenerator, dtype: torch.dtype, labels: Tensor) -> None:
         def frozen(tensor: Tensor) -> Tensor:
             return tensor.detach().to(dtype)
 
@@ -92,7 +93,7 @@ class _RecurrentDecoder:
         projection = first.input * math.sqrt(generator.settings.width)
         with_unknown = functional.pad(frozen(embedding.tokens), (0, 0, 0, 1))
         self.token_table = functional.linear(with_unknown, projection, first.input_bias)
-        self.label_table = functional.linear(frozen(embedding.labels), projection)
+        self.label_table = functional.linear(frozen(labels), projection)
 
     def start(self, labels: Tensor) -> State:
         empty = self.output.new_zeros(len(labels), self.output.shape[1])

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 _LOGITS_AT_ONCE = 1 << 23
+_LOGITS_IN_CACHE = 1 << 20
 
 
 def softmax_loss(
@@ -16,11 +17,8 @@ def softmax_loss(
 
     hidden [rows, width], weight [vocabulary, width], bias [vocabulary], targets and scales [rows].
     """
-    device = hidden.device.type
-    halved = device != "meta" and torch.is_autocast_enabled(device)
-    dtype = torch.get_autocast_dtype(device) if halved else weight.dtype
     apply: Callable[..., Tensor] = _SoftmaxLoss.apply
-    return apply(hidden.to(dtype), weight, bias, targets, scales)
+    return apply(hidden.to(_product_type(weight)), weight, bias, targets, scales)
 
 
 @torch.no_grad()
@@ -29,14 +27,22 @@ def target_log_probabilities(
 ) -> Tensor:
     """log softmax(weight @ hidden + bias)[target] for each row: [rows]."""
     found = torch.empty(len(hidden), device=hidden.device)
-    for rows in _chunks(len(hidden), len(weight)):
+    hidden, weight, bias = (each.to(_product_type(weight)) for each in (hidden, weight, bias))
+    at_once = _LOGITS_IN_CACHE if hidden.is_cpu else _LOGITS_AT_ONCE
+    for rows in _chunks(len(hidden), at_once // len(weight)):
         logits = torch.addmm(bias, hidden[rows], weight.T)
         found[rows] = logits.log_softmax(1, torch.float32).gather(1, targets[rows, None])[:, 0]
     return found
 
 
-def _chunks(rows: int, vocabulary: int) -> list[slice]:
-    size = max(1, _LOGITS_AT_ONCE // vocabulary)
+def _product_type(weight: Tensor) -> torch.dtype:
+    device = weight.device.type
+    halved = device != "meta" and torch.is_autocast_enabled(device)
+    return torch.get_autocast_dtype(device) if halved else weight.dtype
+
+
+def _chunks(rows: int, size: int) -> list[slice]:
+    size = max(1, size)
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
@@ -52,7 +58,7 @@ class _SoftmaxLoss(torch.autograd.Function):
         loss = scales.new_zeros(())
         by_hidden = torch.empty_like(hidden)
         totals: list[Tensor] = []
-        for rows in _chunks(len(hidden), len(weight)):
+        for rows in _chunks(len(hidden), _LOGITS_AT_ONCE // len(weight)):
             errors = torch.addmm(cast_bias, hidden[rows], cast_weight.T)
             torch.softmax(errors, 1, out=errors)
             picked = errors.gather(1, targets[rows, None])

@@ -4,9 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from counterfoil.corpus.batches import BOUNDARY
-from counterfoil.networks.generator import Decoder, Generator, GeneratorSettings, State
-from counterfoil.networks.hardware import Hardware
+from counterfoil.networks.caching import CachingGenerator
+from counterfoil.networks.generator import GeneratorSettings, State
 from counterfoil.networks.layers import Shape, drop
 
 
@@ -34,7 +33,7 @@ class _Block(nn.Module):
         return inputs + drop(self.feed_forward(inputs), dropout), cache
 
 
-class TransformerGenerator(Generator):
+class TransformerGenerator(CachingGenerator):
     def __init__(self, settings: GeneratorSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
         self.blocks = nn.ModuleList(
@@ -42,11 +41,7 @@ class TransformerGenerator(Generator):
         )
         self.norm = nn.LayerNorm(settings.width)
 
-    def transform(self, inputs: Tensor, dropout: float) -> Tensor:
-        return self.extend(inputs, (), dropout)[0]
-
     def extend(self, inputs: Tensor, past: State, dropout: float = 0.0) -> State:
-        """The hidden states of inputs that follow `past`, and then each block's cache."""
         width, start = self.settings.width, past[0].shape[3] if past else 0
         positions = torch.arange(start, start + inputs.shape[1], device=inputs.device)
         angles = positions[:, None] * 1e-4 ** (
@@ -58,29 +53,3 @@ class TransformerGenerator(Generator):
             inputs, cache = block(inputs, past[depth] if past else None, dropout)
             caches.append(cache)
         return self.norm(inputs), *caches
-
-    def decoder(self, hardware: Hardware) -> Decoder:
-        return _TransformerDecoder(self, hardware)
-
-
-class _TransformerDecoder:
-    """State: the labels, the last hidden state, then each block's cache."""
-
-    rows = 512
-
-    def __init__(self, generator: TransformerGenerator, hardware: Hardware) -> None:
-        self.generator, self.hardware = generator, hardware
-        self.output = generator.output.detach().to(hardware.dtype)
-        self.bias = generator.bias.detach().to(hardware.dtype)
-
-    def start(self, labels: Tensor) -> State:
-        return self.advance((labels,), labels.new_full((len(labels),), BOUNDARY))
-
-    def advance(self, state: State, tokens: Tensor) -> State:
-        with self.hardware.autocast():
-            inputs = self.generator.embedding(tokens[:, None], state[0])
-            hidden, *caches = self.generator.extend(inputs, state[2:])
-        return state[0], hidden[:, 0].to(self.output.dtype), *caches
-
-    def logits(self, state: State) -> Tensor:
-        return functional.linear(state[1], self.output, self.bias)

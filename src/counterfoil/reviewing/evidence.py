@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from counterfoil.corpus.texts import counted
+from counterfoil.corpus.texts import Corpus, counted
 from counterfoil.metrics.copies import Keys, Originals, is_repeat
 from counterfoil.metrics.telling_apart import Telling, tell_apart, word_distance
 from counterfoil.reviewing.estimates import CHANCE, Estimate, share
@@ -50,8 +50,10 @@ class Evidence:
         seed: int = 0,
         runs: Sequence[Run | None] = (),
         means: Means | None = None,
+        labelled: Corpus | None = None,
     ) -> None:
         self.seed, self.lexicon = seed, Lexicon()
+        self.labelled = labelled or Corpus([])  # What a judge of labels may learn from.
         self.whole = self  # Also of what `facing` gives, for work that does not depend on `real`.
         both = self.lexicon.encode(
             self._draw(test, len(test), 1) + self._draw(train, len(train), 2)

@@ -106,6 +106,10 @@ class Finding:
     examples: Sequence[Example] = ()
 
 
+def is_sampled(samples: Samples, _: Evidence) -> bool:
+    return samples.subject.sampled
+
+
 @dataclass(frozen=True)
 class Check:
     """A question about samples, and the function that looks into it or says why it cannot."""
@@ -115,11 +119,13 @@ class Check:
     fault: str  # Completes "They ...".
     observe: Callable[[Samples, Evidence], Observation | str]
     # A check for special cases is left out of a review unless it applies to some subject.
-    applies: Callable[[Samples, Evidence], bool] = lambda *_: True
+    applies: Callable[[Samples, Evidence], bool] = is_sampled
 
     def run(self, samples: Samples, evidence: Evidence, level: float) -> Finding:
         """Observe and judge. The tested figures share `level` equally (Bonferroni's correction)."""
-        seen = self.observe(samples, evidence.facing(samples))
+        seen: Observation | str = "This is for new text, and the subject wrote none."
+        if self.applies is not is_sampled or samples.subject.sampled:
+            seen = self.observe(samples, evidence.facing(samples))
         if isinstance(seen, str):
             return Finding(self.name, self.question, "skipped", seen)
         level /= sum(bool(figure.meaning) for figure in seen.figures) or 1

@@ -26,9 +26,9 @@ class Entry:
     weights: list[str]  # Where each run's weights come from.
 
 
-def league(subjects: Sequence[tuple[str, Run, Finding]]) -> list[Entry]:
-    """An entry for each recipe, from each run's name, the run and its `baseline` finding."""
-    recipes: dict[str, list[tuple[str, Run, Finding]]] = {}
+def league(subjects: Sequence[tuple[str, Run, list[Finding]]]) -> list[Entry]:
+    """An entry for each recipe, from each run's name, the run and the findings to compare."""
+    recipes: dict[str, list[tuple[str, Run, list[Finding]]]] = {}
     for subject in subjects:
         recipes.setdefault(subject[1].record.model_dump_json(exclude={"seed"}), []).append(subject)
     entries = []
@@ -47,10 +47,10 @@ def league(subjects: Sequence[tuple[str, Run, Finding]]) -> list[Entry]:
     return entries
 
 
-def _figures(run: Run, baseline: Finding) -> dict[str, float]:
+def _figures(run: Run, findings: list[Finding]) -> dict[str, float]:
     figures = {}
     if summary := run.summary:
         figures["Seconds"] = summary.seconds
         if summary.test_bits_per_character is not None:
             figures["Test bits a character"] = summary.test_bits_per_character
-    return figures | {figure.name: figure.value.value for figure, _ in baseline.figures}
+    return figures | {f.name: f.value.value for finding in findings for f, _ in finding.figures}

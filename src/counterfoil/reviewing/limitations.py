@@ -24,7 +24,9 @@ def limitations(
         lines.append(f"Exact copies and duplicates aside, it looked at {DRAWN:,} of them at most.")
     if min(fewest, len(evidence.real) or FEW) < FEW:
         lines.append(f"With under {FEW} sentences a side, only gross faults can show.")
-    if real := evidence.real:
+    if any(subject.assignment for subject in given):
+        lines.append("A classifier and BLEU judged the rewrites, and neither knows what they mean.")
+    if (real := evidence.real) and any(subject.sampled for subject in given):
         length = real.words.lengths.mean()
         lines.append(
             f"The samples were compared with {evidence.describe(len(real))}, of {length:.0f} words "
@@ -41,7 +43,7 @@ def limitations(
             "The generator has seen the training sentences, which favours one that memorises, in "
             "every check but copying."
         )
-    if runs := [subject.run for subject in given if subject.run]:
+    if runs := [subject.run for subject in given if subject.run and subject.sampled]:
         seeds = counted(len({run.record.seed for run in runs}), "training seed")
         lines.append(f"Runs were sampled at temperature 1, without labels, and come from {seeds}.")
     if unfinished := [subject.name for subject in given if subject.run and not subject.run.summary]:

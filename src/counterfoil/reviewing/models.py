@@ -19,7 +19,7 @@ from counterfoil.corpus.splits import Splits, split_corpus
 from counterfoil.corpus.texts import Corpus
 from counterfoil.grammar.grammars import Grammar
 from counterfoil.networks.hardware import Hardware
-from counterfoil.networks.pretrained import Encoder
+from counterfoil.networks.pretrained import Pretrained
 from counterfoil.reviewing.sentences import Sentences
 from counterfoil.runs.run import Run, load
 from counterfoil.runs.session import Progress
@@ -66,7 +66,7 @@ class Models:
     ):
         self.means, self._train, self._test, self._subjects = means, train, test, subjects
         hardware = Hardware.choose(means.device, threads=means.threads)
-        self._encoder = Encoder(means.encoder, hardware) if means.encoder else None
+        self._encoder = Pretrained(means.encoder, "AutoModel", hardware) if means.encoder else None
 
     @cached_property
     def judge(self) -> Judge | None:
@@ -109,7 +109,7 @@ class Models:
     def features(self, sentences: Sentences) -> NDArray[np.float32]:
         """[sentences, features], from the named encoder or else the neural judge."""
         if self._encoder:
-            return self._encoder(sentences.plain())
+            return self._encoder.each(sentences.plain(), self._encoder.features)
         assert self.judge
         return self.judge.run.features(sentences.plain())
 

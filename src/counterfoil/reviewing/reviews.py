@@ -10,6 +10,7 @@ from counterfoil.corpus.reading import Source, read_corpus
 from counterfoil.corpus.texts import Corpus
 from counterfoil.errors import CounterfoilError
 from counterfoil.grammar.grammars import Grammar
+from counterfoil.reviewing.assignments import Assignment
 from counterfoil.reviewing.checks.copying import clean
 from counterfoil.reviewing.checks.registry import checks_for
 from counterfoil.reviewing.evidence import Evidence, Samples
@@ -19,9 +20,9 @@ from counterfoil.reviewing.limitations import limitations
 from counterfoil.reviewing.models import Means
 from counterfoil.reviewing.report import DATA, PAGE, check_folder, write_report
 from counterfoil.reviewing.results import Assessment, Review
-from counterfoil.reviewing.scores import score_all
-from counterfoil.reviewing.subjects import Subject, read_subjects
-from counterfoil.reviewing.views import curve_plots, quality_plot, text_plots
+from counterfoil.reviewing.scores import Scoreboard, score_all
+from counterfoil.reviewing.subjects import Subject, assign, read_subjects
+from counterfoil.reviewing.views import curve_plots, quality_plot, text_plots, trade_off_plots
 from counterfoil.runs.run import Run
 from counterfoil.runs.session import Progress
 
@@ -33,6 +34,9 @@ def review(
     out: str | os.PathLike[str] | None = None,
     train: Source | None = None,
     test: Source | None = None,
+    source: Source | None = None,
+    to: str | None = None,
+    references: Sequence[Source] = (),
     seed: int = 0,
     quick: bool = False,
     encoder: str | None = None,
@@ -49,9 +53,13 @@ def review(
 
     A run brings its own training and test text. `quick` trains no neural model. `out`
     receives `index.html` and `review.json`. `keep_clean` receives the one subject's samples
-    without empty ones, duplicates and copies.
+    without empty ones, duplicates and copies. With `source`, the subjects are rewrites of it that
+    should have the label `to`, or runs that are to make them.
     """
-    if sum(isinstance(source, str) and source == "-" for source in (*subjects, train, test)) > 1:
+    if (source is not None and to is None) or (source is None and references):
+        raise CounterfoilError("Rewrites are judged by their sources. Give both --source and --to.")
+    inputs = (*subjects, train, test, source, *references)
+    if sum(isinstance(each, str) and each == "-" for each in inputs) > 1:
         raise CounterfoilError("Standard input can be read only once. Name a file for the others.")
     if keep_clean is not None and len(subjects) > 1:
         raise CounterfoilError(
@@ -68,33 +76,49 @@ def review(
     read = partial(
         read_corpus, text_column=text_column, split_sentences=split_sentences, encoding=encoding
     )
-    named = read_subjects(subjects, partial(read, keep_blank=True), seed, device)
+    lines = partial(read, keep_blank=True)
+    named = read_subjects(subjects, lines, seed, device, rewriting=source is not None)
     sources = {"train": train, "test": test}
-    real = {role: read(source) for role, source in sources.items() if source is not None}
+    real = {role: read(each) for role, each in sources.items() if each is not None}
     runs = [subject.run for subject in named]
+    corpora = [*real.values()][: "train" in real] + [run.splits.train for run in runs if run]
+    labelled = next((corpus for corpus in corpora if corpus.labels), Corpus([]))
+    if source is not None and to is not None:
+        others = [lines(each).texts for each in references]
+        given = Assignment.given(lines(source).texts, to, others, labelled)
+        named = [assign(subject, given) for subject in named]
+    elif able := [run for run in runs if run and run.can("transfer")]:
+        held_out = Assignment.held_out(real.get("test", able[0].splits.test), to, labelled, seed)
+        named = [assign(each, held_out) if each.run in able else each for each in named]
+    elif to is not None:
+        raise CounterfoilError(
+            "--to is for rewrites. Give the texts that they rewrite as --source."
+        )
     means = Means(quick, encoder, grammar, device, threads, progress)
-    evidence = Evidence(*_real_texts(real, list(filter(None, runs))), seed, runs, means)
+    evidence = Evidence(*_real_texts(real, list(filter(None, runs))), seed, runs, means, labelled)
     prepared = [evidence.prepare(subject) for subject in named]
     kept = None if keep_clean is None else _write_clean(prepared[0], evidence, Path(keep_clean))
 
     checks, level = checks_for(prepared, evidence)
     assessments = [_assess(samples, evidence, checks, level) for samples in prepared]
-    evidence = evidence.facing(*prepared)
-    scores = score_all(prepared, evidence)
-    plots = curve_plots(prepared, evidence)
-    if not plots and not isinstance(scores, str):
-        plots = [quality_plot(scores)]
+    plots = trade_off_plots(prepared, evidence)
+    scores: Scoreboard | str = "These scores are for new text, and no subject wrote any."
+    if sampled := [samples for samples in prepared if samples.subject.sampled]:
+        evidence = evidence.facing(*sampled)
+        scores, curves = score_all(sampled, evidence), curve_plots(sampled, evidence)
+        plots += curves or ([] if isinstance(scores, str) else [quality_plot(scores)])
+        plots += text_plots(sampled, evidence)
     result = Review(
         subjects=assessments,
         league=league(
             [
-                (a.name, s.run, a["baseline"])
+                (a.name, s.run, [f for f in a.findings if f.check in ("baseline", "transfer")])
                 for s, a in zip(named, assessments, strict=True)
                 if s.run
             ]
         ),
         scores=scores,
-        plots=plots + text_plots(prepared, evidence),
+        plots=plots,
         real_samples=evidence.real.texts[:_SHOWN],
         limitations=limitations(assessments, named, evidence),
         read={role: corpus.describe() for role, corpus in real.items()},
@@ -138,7 +162,8 @@ def _assess(
 ) -> Assessment:
     findings = [check.run(samples, evidence, level) for check in checks]
     name, size = samples.subject.name, len(samples.keys)
-    return Assessment(name, size, findings, samples.drawn.texts[:_SHOWN])
+    wrote = samples.subject.sampled or samples.subject.rewrites
+    return Assessment(name, size, findings, samples.drawn.texts[:_SHOWN] if wrote else [])
 
 
 def _write_clean(samples: Samples, evidence: Evidence, path: Path) -> int:

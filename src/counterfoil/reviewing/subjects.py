@@ -10,6 +10,7 @@ from pathlib import Path
 from counterfoil.corpus.reading import Source
 from counterfoil.corpus.texts import Corpus
 from counterfoil.errors import CounterfoilError
+from counterfoil.reviewing.assignments import Assignment
 from counterfoil.runs.folder import Folder
 from counterfoil.runs.run import Run, load
 
@@ -23,6 +24,9 @@ class Subject:
     name: str
     samples: Sequence[str]
     run: Run | None = None
+    sampled: bool = True  # False if the samples are rewrites, or stand in for a run with none.
+    assignment: Assignment | None = None
+    rewrites: Sequence[str] = ()  # One for each of the assignment's sources.
 
 
 def draw_samples(run: Run, count: int, seed: int, temperature: float = 1.0) -> list[str]:
@@ -37,6 +41,7 @@ def read_subjects(
     read: Callable[[Source], Corpus],
     seed: int,
     device: str | None,
+    rewriting: bool,
 ) -> list[Subject]:
     """A subject for each source, each under a name of its own."""
     if not sources:
@@ -47,7 +52,10 @@ def read_subjects(
         if isinstance(source, str | os.PathLike) and Folder(Path(source)).holds_run():
             source = load(source, device=device)
         if isinstance(source, Run):
-            subject = Subject(name, draw_samples(source, SAMPLES_OF_A_RUN, seed), source)
+            sampled = source.can("sample") and not rewriting
+            # Until it has an assignment, a run that writes no samples stands by its own text.
+            texts = draw_samples(source, SAMPLES_OF_A_RUN, seed) if sampled else _own_texts(source)
+            subject = Subject(name, texts, source, sampled)
         else:
             subject = source if isinstance(source, Subject) else Subject(name, read(source).texts)
         if not len(subject.samples):
@@ -57,6 +65,24 @@ def read_subjects(
             replace(subject, name=f"{name} ({taken[name]})" if taken[name] > 1 else name)
         )
     return subjects
+
+
+def assign(subject: Subject, assignment: Assignment) -> Subject:
+    """With its rewrites: a run's own, or else the samples, which must match the sources."""
+    if subject.run:
+        texts: Sequence[str] = assignment.done_by(subject.run)
+    elif len(texts := subject.samples) != len(assignment.sources):
+        raise CounterfoilError(
+            f"{subject.name} has {len(texts):,} lines and --source has "
+            f"{len(assignment.sources):,}. Give a rewrite for each, in the same order."
+        )
+    sampled = subject.sampled and subject.run is not None
+    samples = subject.samples if sampled else texts or subject.samples
+    return Subject(subject.name, samples, subject.run, sampled, assignment, texts)
+
+
+def _own_texts(run: Run) -> list[str]:
+    return (run.splits.test or run.splits.train).texts
 
 
 def _names(given: Sequence[Subject | Run | Source]) -> list[str]:

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterfoil.metrics.words import Words
-from counterfoil.reviewing import curves
+from counterfoil.reviewing import curves, rewrites
 from counterfoil.reviewing.evidence import Evidence, Samples
 from counterfoil.reviewing.plots import Plot, Series
 from counterfoil.reviewing.scores import REAL, Scoreboard
 
 Curve = tuple[NDArray[np.number], NDArray[np.number]]
 _POINTS = 50
+_STRENGTHS = (0.5, 1, 1.5, 2)
 _BLEU_AXES = "Self-BLEU-4 (higher: more repetitive)", "BLEU-4 (higher: more familiar)"
 
 
@@ -94,6 +95,33 @@ def curve_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plot]:
         ),
     }
     return [Plot(*words[plane], series(plane)) for plane in scores.planes]
+
+
+def trade_off_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plot]:
+    """Rewrites' labels against what they keep: a run over strengths, and copying the input."""
+    assignment = next(
+        (each.subject.assignment for each in subjects if each.subject.assignment), None
+    )
+    if assignment is None or not any(source.strip() for source in assignment.sources):
+        return []
+    if (judge := evidence.once(rewrites.judge_of, assignment.column)) is None:
+        return []
+
+    def series(name: str, sets: Sequence[Sequence[str]], place: int | None) -> Series:
+        found = [rewrites.score(texts, assignment, judge, evidence) for texts in sets]
+        x, y = [100 * f.to_source.value for f in found], [100 * f.accuracy.value for f in found]
+        return Series(name, x, y, place, [name] if place is None else [])
+
+    lines = [series("Copy the input", [assignment.sources], None)]
+    for place, subject in enumerate(each.subject for each in subjects):
+        if subject.assignment and (run := subject.run):
+            sets = [subject.rewrites if s == 1 else assignment.done_by(run, s) for s in _STRENGTHS]
+            lines.append(series(subject.name, sets, place))
+        elif subject.assignment:
+            lines.append(series(subject.name, [subject.rewrites], place))
+    caption = "Up and to the right is better. A run is shown at strengths from 0.5 to 2."
+    axes = "BLEU to the source", "Have the wanted label (%)"
+    return [Plot("The label against what is kept", caption, *axes, lines)]
 
 
 def _means(points: Sequence[curves.Point], score: str) -> list[float]:

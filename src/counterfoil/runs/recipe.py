@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self, cast, get_args
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from counterfoil.runs.folder import Record, digests
 from counterfoil.settings import flatten
 from counterfoil.training.schedule import Budget
 
+_KINDS = ("bpe", "word", "char")
 _TOKENS_PER_MINUTE = 3e6
 """A nominal rate, so that the settings chosen for a budget do not depend on the machine."""
 
@@ -40,15 +41,18 @@ class Recipe:
         budget: Budget,
     ) -> Self:
         """Check what was asked, and fill in the method's own tokens."""
-        found, kinds = find_method(method), get_args(Kind)
+        found = find_method(method)
+        kinds = {"word": "folded"} if found.tokens == "folded" else {kind: kind for kind in _KINDS}
         if tokens not in (None, *kinds):
-            raise CounterfoilError(f"there are no {tokens!r} tokens. Use: {', '.join(kinds)}")
+            raise CounterfoilError(f"{method} has no {tokens!r} tokens. Use: {', '.join(kinds)}")
         if preset not in (None, "paper"):
             raise CounterfoilError(f"there is no preset {preset!r}. Use: paper")
         if not 0 <= seed < 2**32:
             raise CounterfoilError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
         asked = flatten(found.paper_preset if preset else {}) | flatten(settings or {})
-        return cls(method, cast(Kind, tokens or found.tokens), asked, seed, budget)
+        return cls(
+            method, cast(Kind, kinds[tokens]) if tokens else found.tokens, asked, seed, budget
+        )
 
     def resolve(self, defaults: Mapping[str, Any]) -> MethodSettings:
         """What was asked, laid over these changes to the method's defaults."""
@@ -58,6 +62,11 @@ class Recipe:
         """Learn the tokens, and suit the settings to the corpus and the budget."""
         method, settings, train = find_method(self.method), self.resolve({}), splits.train
         labels = LabelSet.of(train) if method.conditional else LabelSet({})
+        if method.needs_labels and max(map(len, labels.columns.values()), default=0) < 2:
+            raise CounterfoilError(
+                f"{self.method} needs texts with two or more labels. Give --label-column, "
+                "--label-words, or each file as LABEL=FILE"
+            )
         tokeniser = Tokeniser.learn(train.texts, self.tokens, settings.vocabulary)
         encoded = tokeniser.encode(train.texts, labels.encode(train))
         size = int(np.minimum(encoded.lengths, settings.max_tokens).sum())

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 import torch
@@ -16,15 +16,19 @@ from numpy.typing import NDArray
 from counterfoil.corpus.batches import BOUNDARY, Sequences
 from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.splits import Splits
-from counterfoil.corpus.texts import counted, fold
+from counterfoil.corpus.texts import counted, fold, listed_texts
 from counterfoil.decoding.draw import Draw
+from counterfoil.decoding.editing import Rewrite
 from counterfoil.errors import CounterfoilError, CounterfoilWarning
-from counterfoil.methods.base import CAPABILITIES, Method
+from counterfoil.methods.base import CAPABILITIES, Method, Request
 from counterfoil.methods.registry import METHODS, find_method
 from counterfoil.methods.sources import for_each_text, log_likelihoods
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape
+from counterfoil.runs.codes import Codes, Space
 from counterfoil.runs.folder import Folder, Summary
+from counterfoil.runs.pretrained import Sentiment
+from counterfoil.runs.rewriting import Rewriter
 
 _STREAMED_AT_ONCE = 4096
 _MOST_TRIES = 5000
@@ -33,14 +37,27 @@ _MOST_TRIES = 5000
 Labels = str | Sequence[str] | None
 
 
+@overload
+def load(  # type: ignore[overload-overlap]
+    path: Literal["pretrained:sentiment"], *, device: str | None = None, threads: int | None = None
+) -> Sentiment: ...
+@overload
 def load(
     path: str | os.PathLike[str], *, device: str | None = None, threads: int | None = None
-) -> "Run":
-    """Open a run folder. This executes nothing from it, and reads nothing outside it."""
+) -> "Run": ...
+def load(
+    path: str | os.PathLike[str], *, device: str | None = None, threads: int | None = None
+) -> Rewriter:
+    """Open a run folder. This executes nothing from it, and reads nothing outside it.
+
+    `pretrained:sentiment` names no folder, but a rewriter made of three Hugging Face models.
+    """
+    if path == "pretrained:sentiment":
+        return Sentiment(Hardware.choose(device, threads=threads))
     return Run(Folder(Path(path)), device, threads)
 
 
-class Run:
+class Run(Rewriter):
     """A run folder, opened. Its weights and texts are read when they are first needed."""
 
     def __init__(self, folder: Folder, device: str | None, threads: int | None) -> None:
@@ -75,7 +92,8 @@ class Run:
 
     def build(self) -> Method:
         """The method's networks, with new random weights."""
-        shape = Shape(self.tokeniser.size, len(self.labels), self.record.longest)
+        columns = tuple(map(len, self.labels.columns.values()))
+        shape = Shape(self.tokeniser.size, len(self.labels), self.record.longest, columns)
         return self._method(self.settings, shape)
 
     @cached_property
@@ -93,6 +111,11 @@ class Run:
             )
             warnings.warn(message, CounterfoilWarning, stacklevel=2)
         return model.to(self.hardware.device)
+
+    def can(self, capability: str) -> bool:
+        """Whether it has one of the `CAPABILITIES`."""
+        able = issubclass(self._method, CAPABILITIES[capability])
+        return able and (capability != "transfer" or bool(self.labels))
 
     def require(self, capability: str) -> Any:
         """The model, if its method has one of the `CAPABILITIES`."""
@@ -175,9 +198,26 @@ class Run:
         with self.hardware.autocast():
             return for_each_text(features, self.encode_tokens(texts), device)
 
+    @cached_property
+    def latent(self) -> Space:
+        """Its codes, and what can be done with them."""
+        return Space(self)
+
+    def encode(self, texts: Sequence[str]) -> Codes:
+        """Each text's code: [texts, code]."""
+        return self.latent.encode(texts)
+
+    def rewrite_sentences(
+        self, sentences: Sequence[str], to: str, strength: float, top: int
+    ) -> list[list[Rewrite]]:
+        model, request = (
+            self.require("transfer"),
+            Request(int(self._label_ids(to).max()), strength, top),
+        )
+        return model.rewrite(sentences, request, self.tokeniser, self.hardware) if sentences else []
+
     def encode_tokens(self, texts: Sequence[str], label: Labels = None) -> Sequences:
-        if isinstance(texts, str):
-            raise CounterfoilError("give a list of texts, not one string")
+        texts = listed_texts(texts)
         return self.tokeniser.encode(texts, np.tile(self._label_ids(label), (len(texts), 1)))
 
     def score_tokens(self, sequences: Sequences) -> NDArray[np.float64]:

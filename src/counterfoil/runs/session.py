@@ -76,8 +76,11 @@ def fit(
 def _materials(run: Run, encoded: Sequences | None) -> Materials:
     train, limit = run.splits.train, run.settings.max_tokens
     encoded = encoded or run.tokeniser.encode(train.texts, run.labels.encode(train))
-    # Held-out figures are without labels, so that they compare between any two runs.
-    valid = run.encode_tokens(run.unseen(run.splits.valid.texts) or train.texts)
+    unseen = set(run.unseen(run.splits.valid.texts))
+    held_out = run.splits.valid.select(
+        row for row, text in enumerate(run.splits.valid.texts) if text in unseen
+    )
+    valid = run.tokeniser.encode((held_out or train).texts, run.labels.encode(held_out or train))
     order = np.random.default_rng(0).permutation(len(valid))
     enough = np.searchsorted(np.minimum(valid.lengths[order], limit).cumsum(), _VALIDATION_TOKENS)
     return Materials(
@@ -86,6 +89,7 @@ def _materials(run: Run, encoded: Sequences | None) -> Materials:
         run.hardware,
         run.record.seed,
         Store(),
+        run.tokeniser.words,
     )
 
 

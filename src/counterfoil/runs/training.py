@@ -47,7 +47,8 @@ def train(
     Hardware.choose(device)  # Refuse a wrong device before any work.
     record = folder.read_record() if resume and folder.holds_run() else None
     if record:
-        earlier = {**record.model_dump(), "tokens": folder.read_tokeniser().kind}
+        kind = folder.read_tokeniser().kind
+        earlier = {**record.model_dump(), "tokens": "word" if kind == "folded" else kind}
         given = {"method": method, "seed": seed, "tokens": tokens}
         _refuse_changes(folder, earlier, {key: v for key, v in given.items() if v is not None})
         method = record.method

@@ -10,8 +10,10 @@ from counterfoil.reviewing.checks import (
     distinguishable,
     fluency,
     grammar,
+    latent,
     setup,
     spikiness,
+    transfer,
 )
 from counterfoil.reviewing.evidence import Evidence, Samples
 from counterfoil.reviewing.findings import Check
@@ -26,6 +28,8 @@ CHECKS = (
     baseline.CHECK,
     spikiness.CHECK,
     grammar.CHECK,
+    latent.CHECK,
+    transfer.CHECK,
 )
 FALSE_ALARMS = 0.05  # The most that real text should be warned about, over a whole review.
 

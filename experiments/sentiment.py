@@ -1,0 +1,58 @@
+"""Sentiment transfer on Yelp's 1,000 test sentences: ours beside the published systems.
+
+    python experiments/sentiment.py DATA_FOLDER [SYSTEM]...
+
+A system is `published`, `edit` or `arae` (which are trained here), `pretrained:sentiment`, or a
+run's folder. By default, all of the first four.
+"""
+
+import random
+import sys
+from pathlib import Path
+
+from common import heading, quote, row, trained
+from yelp import Yelp
+
+import counterfoil
+
+MINUTES = 5
+FORMS = *[".1f"] * 5, ".0f"
+
+
+def main(data, systems):
+    yelp, shown = Yelp(data), {}
+    sources, people = yelp.sides("test"), [yelp.sides(f"references/reference{n}") for n in range(4)]
+    heading(
+        "System",
+        "Linear judge",
+        "Pretrained judge",
+        "BLEU to source",
+        "BLEU to 4 references",
+        "G",
+        "Perplexity",
+    )
+    for system in systems:
+        if system == "published":
+            row("Copy the input", [yelp.scores(sources, sources, people)], *FORMS)
+            row(
+                "One person, against the other three",
+                [yelp.scores(people[0], sources, people[1:])],
+                *FORMS,
+            )
+            for path in sorted((yelp.folder / "outputs").glob("*.0")):
+                outputs = yelp.sides(f"outputs/{path.stem}")
+                row(path.stem, [yelp.scores(outputs, sources, people)], *FORMS)
+            continue
+        if system in ("edit", "arae"):
+            rewriter = trained(yelp.train, method=system, minutes=MINUTES)
+        else:
+            rewriter = counterfoil.load(system)
+        outputs = yelp.rewritten(rewriter, sources)
+        row(f"`{system}`", [yelp.scores(outputs, sources, people)], *FORMS)
+        pairs = zip(sources[0] + sources[1], outputs[0] + outputs[1], strict=True)
+        shown[system] = [" → ".join(pair) for pair in random.Random(0).sample(list(pairs), 50)]
+    quote(shown)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:] or ["published", "edit", "arae", "pretrained:sentiment"])

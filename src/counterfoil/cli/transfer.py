@@ -1,0 +1,50 @@
+"""`counterfoil transfer`."""
+
+from math import isnan
+from typing import Annotated
+
+from typer import Argument, Option
+
+from counterfoil.cli import options
+from counterfoil.cli.screen import print_json, print_lines
+
+
+def transfer(
+    run: Annotated[
+        str, Argument(metavar="RUN", help="A folder that `train` made, or pretrained:sentiment.")
+    ],
+    file: options.TextFile = "-",
+    *,
+    to: Annotated[str, Option(metavar="LABEL", help="VALUE or COLUMN=VALUE.")],
+    strength: Annotated[float, Option(help="Above 1 changes more, and below 1 less.")] = 1.0,
+    top: Annotated[
+        int, Option(metavar="N", help="Print N lines a text: its best rewrites, then blanks.")
+    ] = 1,
+    text_column: options.TextColumn = None,
+    encoding: options.Encoding = None,
+    device: options.Device = None,
+    threads: options.Threads = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Rewrite each text so that it has another label."""
+    from counterfoil.corpus.reading import read_texts
+    from counterfoil.runs.run import load
+
+    rewriter = load(run, device=device, threads=threads)
+    rewriter.rewrites(
+        [], to, strength=strength, top=top
+    )  # Refuse a mistake before waiting for input.
+    texts = read_texts(file, text_column, encoding)
+    found = rewriter.rewrites(texts, to, strength=strength, top=top)
+    if not as_json:
+        for alternatives in found:
+            print_lines([*(each.text for each in alternatives), *[""] * (top - len(alternatives))])
+        return
+    rows = []
+    for source, alternatives in zip(texts, found, strict=True):
+        first, *others = (
+            {"text": text, "confidence": None if isnan(confidence) else confidence}
+            for text, confidence in alternatives
+        )
+        rows.append({"source": source, **first, "alternatives": others})
+    print_json({"rewrites": rows})

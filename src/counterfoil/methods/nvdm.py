@@ -1,0 +1,96 @@
+"""A variational autoencoder of bags of words, whose dimensions are topics."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from counterfoil.corpus.batches import BOUNDARY
+from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
+from counterfoil.methods.sources import Epochs, held_out_mean, start_from_unigram
+from counterfoil.networks.batch import Batch
+from counterfoil.networks.gaussian import Gaussian
+from counterfoil.networks.layers import Shape
+from counterfoil.training.phases import Optimiser, OptimiserSettings, Phase, Steps, Validation
+
+
+class NVDMSettings(MethodSettings):
+    vocabulary: int | None = Field(default=5000, ge=1, le=10**6, description="Words to learn")
+    width: int = Field(default=256, ge=1, le=8192, description="The encoder's hidden size")
+    code: int = Field(default=20, ge=1, le=8192, description="Topics")
+    batch_size: int = Field(default=64, ge=1, le=65_536, description="Texts in a gradient step")
+    bound: OptimiserSettings = OptimiserSettings(rate=3e-3, weight_decay=0.1, anneal=True)
+    epochs: float = Field(default=50, gt=0, description="With no budget")
+
+
+class NVDM(Method):
+    paper = "Miao et al. 2016, Neural Variational Inference for Text Processing"
+    use = "To list the topics of paragraphs or documents. It ignores word order, and cannot write."
+    settings_type = NVDMSettings
+    paper_preset: ClassVar[Mapping[str, Any]] = {
+        "vocabulary": 2000,
+        "width": 500,
+        "code": 50,
+        "bound": {"rate": 5e-5, "weight_decay": 0, "anneal": False},
+    }
+    conditional = False
+    tokens = "folded"
+    settings: NVDMSettings
+
+    def __init__(self, settings: NVDMSettings, shape: Shape) -> None:
+        super().__init__(settings, shape)
+        self.encoder = nn.Sequential(
+            nn.Linear(shape.vocabulary, settings.width),
+            nn.Tanh(),
+            nn.Linear(settings.width, 2 * settings.code),
+        )
+        self.decoder = nn.Linear(settings.code, shape.vocabulary)
+        nn.init.normal_(self.decoder.weight, std=0.02)  # Or random words would stay in the topics.
+
+    @classmethod
+    def suited_to(cls, scale: Scale) -> Mapping[str, Any]:
+        return {"epochs": round(float(np.clip(300_000 / scale.texts, 2, 300)), 1)}
+
+    def phases(self, materials: Materials) -> list[Phase]:
+        settings, epochs = self.settings, Epochs(materials, self.settings.batch_size)
+        optimiser = Optimiser("bound", self, settings.bound)
+        steps = Steps("bound", epochs, lambda batch: self.cost(batch).mean(), [optimiser])
+        validation = Validation(
+            lambda: {"held_out_nats": held_out_mean(self.cost, materials)},
+            by="held_out_nats",
+            every=min(max(epochs.steps, 50), 500),
+        )
+        rounds = math.ceil(settings.epochs * epochs.steps)
+
+        def begin() -> None:
+            start_from_unigram(self.decoder.bias, materials.train)
+
+        return [Phase("topics", [steps], rounds, 1, epochs.steps, validation, begin)]
+
+    def cost(self, batch: Batch) -> Tensor:
+        """The variational bound of equation 5, negated: [rows]."""
+        posterior = self.posterior(batch)
+        return self.reconstruction(batch, posterior.at()) + posterior.divergence().sum(1)
+
+    def posterior(self, batch: Batch) -> Gaussian:
+        return Gaussian.of(self.encoder(self._counts(batch).log1p()))
+
+    def codes(self, batch: Batch) -> Tensor:
+        return self.posterior(batch).mean
+
+    def reconstruction(self, batch: Batch, codes: Tensor) -> Tensor:
+        logits: Tensor = self.decoder(codes)
+        return -(logits.float().log_softmax(1) * self._counts(batch)).sum(1)
+
+    def topics(self) -> Tensor:
+        return self.decoder.weight.detach().T
+
+    def _counts(self, batch: Batch) -> Tensor:
+        """Of each known word: [rows, vocabulary]."""
+        counted = (batch.tokens != BOUNDARY) & (batch.tokens < self.shape.vocabulary)
+        counts = torch.zeros(len(counted), self.shape.vocabulary, device=counted.device)
+        return counts.scatter_add_(1, batch.tokens * counted, counted.float())
