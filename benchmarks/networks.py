@@ -6,17 +6,19 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import plain
 import torch
 
 import counterfoil
+from counterfoil.corpus.batches import Sequences
 from counterfoil.corpus.splits import Splits
 from counterfoil.corpus.texts import Corpus
 from counterfoil.decoding.draw import Draw
 from counterfoil.methods.base import Materials
 from counterfoil.methods.registry import METHODS
 from counterfoil.networks.hardware import Hardware
-from counterfoil.networks.layers import Store
+from counterfoil.networks.layers import Shape, Store
 from counterfoil.training.loop import Loop
 from counterfoil.training.phases import Moment
 from counterfoil.training.schedule import Budget
@@ -73,6 +75,33 @@ def rows(texts):
         plain_update = seconds(_critic_updates(runs[0], tokens, "float32", plain_form=True))
         ours = [seconds(_critic_updates(runs[0], tokens, precision)) for precision in PRECISIONS]
         yield "WGAN-GP: 10 critic updates", plain_update, *ours
+
+    yield daae_row(device)
+
+
+def daae_row(device, vocabulary=10_000):
+    """Our `paper` preset, whose decoder's embedding is twice as wide as the baseline's."""
+    tokens = torch.randint(1, vocabulary, (256, 11))
+    tokens[:, -1] = 0
+    texts = Sequences(tokens.flatten().numpy(), np.full(256, 11), np.zeros((256, 0), np.int64))
+    baseline = plain.DenoisingAutoencoder(vocabulary).to(device)
+    times = [
+        seconds(partial(baseline.step, tokens.to(device), torch.optim.Adam(baseline.parameters())))
+    ]
+    method = METHODS["aae"]
+    for precision in PRECISIONS:
+        hardware = Hardware.choose(precision=precision)
+        model = method(method.settings_type.resolve(method.paper_preset), Shape(vocabulary, 0, 22))
+        (phase,) = model.to(device).phases(Materials(texts, texts, hardware, 0, Store()))
+        phase.begin()
+        stepper = Stepper([each for part in phase.parts for each in part.optimisers], hardware)
+        times.append(seconds(partial(_round, stepper, phase)))
+    return "DAAE step: 256 texts of 11 tokens", *times
+
+
+def _round(stepper, phase):
+    for part in phase.parts:
+        stepper.step(part, part.source(Moment(0, 0)), 1)
 
 
 def _critic_updates(run, tokens, precision, plain_form=False):

@@ -39,6 +39,36 @@ class Discriminator(nn.Module):
         return self.output(features.lerp(carried.relu(), carried.sigmoid()))[:, 0]
 
 
+class DenoisingAutoencoder(nn.Module):
+    """With a critic of codes, at the sizes of Shen et al. (2020)."""
+
+    def __init__(self, vocabulary):
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary, 512)
+        self.encoder = nn.LSTM(512, 1024, batch_first=True, bidirectional=True)
+        self.decoder = nn.LSTM(512, 1024, batch_first=True)
+        self.to_code, self.from_code = nn.Linear(2048, 128), nn.Linear(128, 512)
+        self.output = nn.Linear(1024, vocabulary)
+        self.critic = nn.Sequential(nn.Linear(128, 512), nn.ReLU(), nn.Linear(512, 1))
+
+    def step(self, tokens, optimiser):
+        noised = tokens * (torch.rand(tokens.shape, device=tokens.device) > 0.3)
+        _, (last, _) = self.encoder(functional.dropout(self.embedding(noised)))
+        codes = self.to_code(last.transpose(0, 1).flatten(1))
+        inputs = functional.dropout(self.embedding(functional.pad(tokens[:, :-1], (1, 0))))
+        hidden, _ = self.decoder(inputs + self.from_code(codes)[:, None])
+        logits = self.output(functional.dropout(hidden))
+        loss = functional.cross_entropy(logits.flatten(0, 1), tokens.flatten())
+        scores = (
+            -self.critic(codes),
+            self.critic(codes.detach()),
+            -self.critic(torch.randn_like(codes)),
+        )
+        optimiser.zero_grad()
+        (loss + functional.softplus(torch.cat(scores)).mean()).backward()
+        optimiser.step()
+
+
 def train(generator, optimiser, batches):
     for tokens in batches:
         log_probabilities, _ = generator(functional.pad(tokens[:, :-1], (1, 0)))

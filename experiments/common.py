@@ -1,5 +1,6 @@
 """What the studies share: a run that needs no folder, and tables over seeds."""
 
+import warnings
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -8,6 +9,8 @@ import counterfoil
 from counterfoil.reviewing.checks.registry import FALSE_ALARMS
 from counterfoil.reviewing.evidence import Evidence
 from counterfoil.reviewing.subjects import Subject, draw_samples
+
+warnings.filterwarnings("ignore", "cut ")  # A sample that is cut counts like any other.
 
 ELMAN = {
     "generator": {"architecture": "elman", "width": 128, "dropout": 0, "tied": False},

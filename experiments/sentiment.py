@@ -9,7 +9,9 @@ run's folder. By default, all of the first four.
 import random
 import sys
 from pathlib import Path
+from time import perf_counter
 
+import numpy as np
 from common import heading, quote, row, trained
 from yelp import Yelp
 
@@ -19,8 +21,20 @@ MINUTES = 5
 FORMS = *[".1f"] * 5, ".0f"
 
 
+def timed(yelp, rewriter, sources):
+    """The rewrites, their rate, and the milliseconds that a sentence takes by itself."""
+    start, alone = perf_counter(), []
+    outputs = yelp.rewritten(rewriter, sources)
+    rate = sum(map(len, sources)) / (perf_counter() - start)
+    for text in sources[0][:60]:
+        start = perf_counter()
+        rewriter.transfer([text], "positive")
+        alone.append(1000 * (perf_counter() - start))
+    return outputs, (rate, *np.percentile(alone, [50, 95]))
+
+
 def main(data, systems):
-    yelp, shown = Yelp(data), {}
+    yelp, shown, speeds = Yelp(data), {}, {}
     sources, people = yelp.sides("test"), [yelp.sides(f"references/reference{n}") for n in range(4)]
     heading(
         "System",
@@ -47,10 +61,13 @@ def main(data, systems):
             rewriter = trained(yelp.train, method=system, minutes=MINUTES)
         else:
             rewriter = counterfoil.load(system)
-        outputs = yelp.rewritten(rewriter, sources)
+        outputs, speeds[system] = timed(yelp, rewriter, sources)
         row(f"`{system}`", [yelp.scores(outputs, sources, people)], *FORMS)
         pairs = zip(sources[0] + sources[1], outputs[0] + outputs[1], strict=True)
         shown[system] = [" → ".join(pair) for pair in random.Random(0).sample(list(pairs), 50)]
+    heading("System", "Sentences a second", "One alone: median (ms)", "95th percentile (ms)")
+    for system, speed in speeds.items():
+        row(f"`{system}`", [speed], ".0f")
     quote(shown)
 
 

@@ -43,6 +43,11 @@ def test_names_numbers_case_and_marks_come_through(edit_run):
     assert re.fullmatch(expected, edit_run.transfer([text], "happy")[0])
 
 
+def test_an_opening_name_keeps_its_capital(edit_run):
+    (found,) = edit_run.rewrites(["Maria was bad ."], "happy", top=20, strength=5)
+    assert all(each.text.startswith("Maria ") for each in found)
+
+
 def test_what_needs_no_change_gets_none(edit_run):
     texts = ["the tea is good .", "", "   ", "42", "猫"]
     assert edit_run.transfer(texts, "happy") == texts

@@ -79,11 +79,18 @@ def test_nothing_is_rebuilt_without_the_reconstruction_loss(train_latent, monkey
 
 @pytest.mark.parametrize(
     ("method", "without"),
-    [("aae", {"adversarial_weight": 0}), ("wae", {"mmd_weight": 0}), ("vae", {"free_bits": 1e6})],
+    [("aae", {"adversarial_weight": 0}), ("wae", {"mmd_weight": 0})],
 )
 def test_the_regulariser_brings_the_codes_to_the_prior(train_latent, method, without):
     free = distance_from_prior(train_latent(method, epochs=6, **without))
     assert distance_from_prior(train_latent(method)) < free / 2
+
+
+def test_kl_brings_a_vaes_codes_to_the_prior(train_latent, monkeypatch):
+    monkeypatch.setattr(Gaussian, "divergence", lambda self: 0 * self.mean)
+    free = distance_from_prior(train_latent("vae", variant="free", epochs=6))
+    monkeypatch.undo()
+    assert distance_from_prior(train_latent("vae")) < free / 2
 
 
 def test_araes_prior_learns_to_match_its_codes(train_latent, monkeypatch):

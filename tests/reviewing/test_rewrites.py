@@ -56,6 +56,7 @@ def test_a_run_is_asked_to_rewrite_its_own_test_texts(edit_run, tmp_path):
         ({"source": ["one"]}, "200 lines and --source has 1"),
         ({"references": [["one"]]}, "--references has 1"),
         ({"train": ["no", "labels"]}, "needs labelled text"),
+        ({"keep_clean": "unwritten.txt"}, "is for new text"),
         ({"source": None}, "--to is for rewrites"),
     ],
 )

@@ -7,7 +7,7 @@ from typer import Option
 
 from counterfoil.cli import options
 from counterfoil.cli.review import conclude, gate
-from counterfoil.cli.train import read_settings, reader
+from counterfoil.cli.train import held_out, read_settings, reader
 
 
 def compare(
@@ -24,6 +24,9 @@ def compare(
     preset: options.Preset = None,
     config: options.Config = None,
     changes: options.Changes = None,
+    source: options.SourceFile = None,
+    to: options.To = None,
+    references: options.References = None,
     quick: options.Quick = False,
     encoder: options.Encoder = None,
     grammar: options.GrammarFile = None,
@@ -57,8 +60,11 @@ def compare(
             seeds=seeds,
             minutes=minutes,
             epochs=epochs,
-            valid=read(valid) if valid else None,
-            test=read(test) if test else None,
+            valid=held_out(read, valid, label_column, label_words),
+            test=held_out(read, test, label_column, label_words),
+            source=source,
+            to=to,
+            references=references or (),
             tokens=tokens,
             seed=seed,
             preset=preset,

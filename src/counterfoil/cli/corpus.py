@@ -23,7 +23,7 @@ def corpus(
     as_json: options.AsJson = False,
 ) -> None:
     """Show how a corpus is read: its texts, labels, lengths, repeats and splits."""
-    from counterfoil.corpus.reading import read_corpus
+    from counterfoil.corpus.reading import read_corpus, read_word_lists
     from counterfoil.corpus.summary import summarise
 
     if dump and as_json:
@@ -32,7 +32,7 @@ def corpus(
         *sources,
         text_column=text_column,
         label_column=label_column,
-        label_words=read_corpus(*label_words, encoding=encoding) if label_words else None,
+        label_words=read_word_lists(label_words, encoding) if label_words else None,
         split_sentences=split_sentences,
         encoding=encoding,
     )

@@ -35,7 +35,7 @@ LabelColumns = Annotated[
 LabelWords = Annotated[
     list[str] | None,
     Option(
-        metavar="LABEL=FILE",
+        metavar="[COLUMN=]LABEL=FILE",
         help="Label the texts that hold this file's words. Repeatable.",
         rich_help_panel=_READING,
     ),
@@ -104,6 +104,20 @@ Encoder = Annotated[
 GrammarFile = Annotated[
     Path | None,
     Option(metavar="FILE", help="Check that the samples parse.", rich_help_panel=_REVIEW),
+]
+SourceFile = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Review rewrites of these texts.", rich_help_panel=_REVIEW),
+]
+To = Annotated[
+    str | None,
+    Option(metavar="LABEL", help="The label that rewrites should have.", rich_help_panel=_REVIEW),
+]
+References = Annotated[
+    list[str] | None,
+    Option(
+        metavar="FILE", help="People's rewrites of --source. Repeatable.", rich_help_panel=_REVIEW
+    ),
 ]
 FailOn = Annotated[
     Literal["warn", "fail"] | None,

@@ -27,15 +27,9 @@ def review(
     test: Annotated[
         str | None, Option(metavar="FILE", help="Real text that the generator has not seen.")
     ] = None,
-    source: Annotated[
-        str | None, Option(metavar="FILE", help="Review rewrites of these texts.")
-    ] = None,
-    to: Annotated[
-        str | None, Option(metavar="LABEL", help="The label that the rewrites should have.")
-    ] = None,
-    references: Annotated[
-        list[str] | None, Option(metavar="FILE", help="People's rewrites of --source. Repeatable.")
-    ] = None,
+    source: options.SourceFile = None,
+    to: options.To = None,
+    references: options.References = None,
     keep_clean: Annotated[
         Path | None, Option(metavar="FILE", help="Write the samples without duplicates and copies.")
     ] = None,

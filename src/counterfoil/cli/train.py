@@ -60,8 +60,8 @@ def train(
             method=method,
             minutes=minutes,
             epochs=epochs,
-            valid=read(valid) if valid else None,
-            test=read(test) if test else None,
+            valid=held_out(read, valid, label_column, label_words),
+            test=held_out(read, test, label_column, label_words),
             tokens=tokens,
             seed=seed,
             preset=preset,
@@ -81,8 +81,8 @@ def train(
 def reader(
     text_column: str | None, split_sentences: bool, encoding: str | None
 ) -> Callable[..., "Corpus"]:
-    """A function that reads sources, and says what it read. Held-out text needs no labels."""
-    from counterfoil.corpus.reading import read_corpus
+    """A function that reads sources, and says what it read."""
+    from counterfoil.corpus.reading import read_corpus, read_word_lists
 
     def read(
         *sources: str, labels: Sequence[str] = ("none",), words: list[str] | None = None
@@ -91,7 +91,7 @@ def reader(
             *sources,
             text_column=text_column,
             label_column=labels,
-            label_words=read_corpus(*words, encoding=encoding) if words else None,
+            label_words=read_word_lists(words, encoding) if words else None,
             split_sentences=split_sentences,
             encoding=encoding,
         )
@@ -99,6 +99,21 @@ def reader(
         return corpus
 
     return read
+
+
+def held_out(
+    read: Callable[..., "Corpus"],
+    source: str | None,
+    labels: list[str] | None,
+    words: list[str] | None,
+) -> "Corpus | None":
+    """Labelled as the corpus is, if it can be. Held-out text needs no labels."""
+    if source is None:
+        return None
+    try:
+        return read(source, labels=labels or (), words=words)
+    except CounterfoilError:
+        return read(source)
 
 
 def read_settings(config: Path | None, changes: list[str] | None) -> dict[str, Any]:

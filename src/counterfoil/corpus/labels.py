@@ -43,11 +43,7 @@ class LabelSet:
         """The ids, [columns], of labels written as `VALUE` or `COLUMN=VALUE` in any case."""
         ids = dict.fromkeys(self.columns, 0)
         for label in labels:
-            matches = [
-                (name, number)
-                for (name, value), number in self._ids.items()
-                if fold(label) in (fold(f"{value}"), fold(f"{name}={value}"))
-            ]
+            matches = self.matching(label)
             if len(matches) != 1:
                 problem = "is in several columns" if matches else "is not one of this run's"
                 raise CounterfoilError(f"the label {label!r} {problem}. Use one of: {self}")
@@ -56,6 +52,14 @@ class LabelSet:
                 raise CounterfoilError(f"a text has one label for {name!r}. Give only one")
             ids[name] = number
         return np.array(list(ids.values()), np.int64)
+
+    def matching(self, label: str) -> list[tuple[str, int]]:
+        """The column and id of each label that this could mean."""
+        return [
+            (name, number)
+            for (name, value), number in self._ids.items()
+            if fold(label) in (fold(f"{value}"), fold(f"{name}={value}"))
+        ]
 
     def spell(self, number: int) -> tuple[str, str]:
         """An id's column and value."""

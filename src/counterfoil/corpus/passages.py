@@ -9,7 +9,7 @@ from typing import NamedTuple
 from counterfoil.corpus.folding import CLITIC, folded_words
 
 _WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
-_ADDRESS = re.compile(r"(?<!\S)(?:[@#]\w|\S*?\w(?:[./@:\\=&]|://)[\w~])\S*", re.ASCII)
+_ADDRESS = re.compile(r"(?<!\S)(?:[@#/~]\w|\S*?(?:www\.|://|\w[@\\]\w|\w\.[a-z]{2,4}\b))\S*")
 _TOKENISED = re.compile(rf"\w (?:[.,!?](?:\s|$)|{CLITIC})")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff\uff00-\uffef]")
 
@@ -41,16 +41,16 @@ class Passage:
     def fixed(self) -> list[bool]:
         """Which words must stay: marks, numbers, parts of an address, and names."""
         addresses = [match.span() for match in _ADDRESS.finditer(self.text)]
-        # In A Title Like This, a capital does not mark a name.
-        titled = len(self.words) > 3 and not any(word.islower() for word in self._written)
-        capital = [not titled and _is_capitalised(word) for word in self._written]
         return [
             not is_word(span.folded)
             or any(start <= span.start < end for start, end in addresses)
-            # The first word is a name if another follows it.
-            or (capital[at] and (at > self._first or any(capital[at + 1 : at + 2])))
-            for at, span in enumerate(self._spans)
+            or _is_name(word, capital_expected=self._titled or at == self._first)
+            for at, (span, word) in enumerate(zip(self._spans, self._written, strict=True))
         ]
+
+    def opens_with_capital(self, at: int) -> bool:
+        """Whether this word's capital may be due only to its place."""
+        return at == self._first < len(self.words) and self._written[at][0].isupper()
 
     def admits(self, gap: int) -> bool:
         """Whether words may be inserted before this one: not within a name, number or address."""
@@ -62,7 +62,7 @@ class Passage:
         words, gaps = list(self._written), list(self._gaps)
         for start, end, new in reversed(edits):
             spelled = self._spell(new, words[start:end])
-            opening = start == self._first < len(words) and self._written[start][0].isupper()
+            opening = self.opens_with_capital(start)
             if opening and start == end and not self.fixed[start] and words[start][1:].islower():
                 words[start] = self._spell(self.words[start : start + 1], [])[0]
             if not spelled:  # The narrower gap survives, so that no space comes before a comma.
@@ -76,11 +76,16 @@ class Passage:
                     before, after = ("", _space(spelled[-1])) if leads else (_space(spelled[0]), "")
                 gaps[start : end + 1] = [before, *map(_space, spelled[1:]), after]
             words[start:end] = spelled
-            if opening and start < len(words):
-                words[start] = words[start][0].upper() + words[start][1:]
+            if opening and (spelled or not all(self.fixed[end : end + 1])):
+                words[start] = _capitalised(words[start])
         body = "".join(gap + word for gap, word in zip(gaps, words, strict=False))
         head = self.text[: self._spans[0].start] if self._spans else self.text
         return head + body + (self.text[self._spans[-1].end :] if self._spans else "")
+
+    @cached_property
+    def _titled(self) -> bool:
+        """In A Title Like This, a capital does not mark a name."""
+        return len(self.words) > 3 and not any(word.islower() for word in self._written)
 
     @cached_property
     def _first(self) -> int:
@@ -96,14 +101,21 @@ class Passage:
             spelled = [word.replace("'", "’") for word in spelled]
         if self.text.isupper() or any(word.isupper() and word[1:2].isalpha() for word in old):
             return [word.upper() for word in spelled]
+        if self._titled:
+            return list(map(_capitalised, spelled))
         if self.text != self.text.lower():
             spelled = [re.sub(r"^i\b(?!-)", "I", word) for word in spelled]
         return spelled
 
 
-def _is_capitalised(word: str) -> bool:
-    """Like a name, and so neither shouted nor a contraction of "I"."""
-    return word[0].isupper() and not word.isupper() and word[:2] not in ("I'", "I’", "I ")
+def _is_name(word: str, capital_expected: bool) -> bool:
+    """Whether it has a capital that neither its place, shouting nor being "I" explains."""
+    inner = word[1:] if capital_expected or word[:2] in ("I'", "I’", "I ") else word
+    return inner != inner.lower() and not word.isupper()
+
+
+def _capitalised(word: str) -> str:
+    return word[0].upper() + word[1:]
 
 
 def _space(word: str) -> str:

@@ -73,6 +73,19 @@ def read_corpus(
     return corpus
 
 
+def read_word_lists(sources: Sequence[str], encoding: str | None) -> Corpus:
+    """As `read_corpus`, but a source may name its label's column too: `COLUMN=LABEL=FILE`."""
+    parts = []
+    for source in sources:
+        column, _, rest = source.partition("=")
+        named = "=" in rest and not os.path.lexists(rest)
+        part = read_corpus(rest if named else source, encoding=encoding)
+        parts.append(
+            replace(part, labels={column.strip(): part.labels["label"]}) if named else part
+        )
+    return _join(parts)
+
+
 def read_texts(source: Source, text_column: str | int | None, encoding: str | None) -> list[str]:
     """For a command that maps texts: all of them in order, blank ones included."""
     options: dict[str, Any] = {"text_column": text_column, "encoding": encoding}

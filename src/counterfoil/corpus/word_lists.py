@@ -20,7 +20,8 @@ def label_by_words(corpus: Corpus, lists: Corpus) -> Corpus:
         raise CounterfoilError("the word lists have no labels. Give each as LABEL=FILE.")
     labels, texts, notes = dict(corpus.labels), list(map(words_in, corpus.texts)), []
     for name, cells in lists.labels.items():
-        name, spellings = _column(corpus, LISTED if name == "label" else name, cells)
+        name = _column(corpus, cells) if name == "label" else name
+        spellings = {fold(value): value for value in set(labels.get(name, ())) if value}
         votes: dict[tuple[str, ...], set[str]] = defaultdict(set)
         for entry, cell in zip(lists.texts, cells, strict=True):
             if cell:
@@ -42,14 +43,19 @@ def label_by_words(corpus: Corpus, lists: Corpus) -> Corpus:
     return replace(corpus, labels=labels, sources=(noted, *others))
 
 
-def _column(corpus: Corpus, name: str, cells: list[str | None]) -> tuple[str, dict[str, str]]:
-    """The corpus's column that shares a label with these, if any does, and its spellings."""
+def _column(corpus: Corpus, cells: list[str | None]) -> str:
+    """The corpus's column that has these labels, if any does."""
     listed = set(map(fold, filter(None, cells)))
-    for own, values in corpus.labels.items():
-        spellings = {fold(value): value for value in set(filter(None, values))}
-        if listed & spellings.keys():
-            return own, spellings
-    return name, {}
+    for name, values in corpus.labels.items():
+        own = set(map(fold, filter(None, set(values))))
+        if listed & own and listed - own:
+            raise CounterfoilError(
+                f"only some of the word lists' labels are in the column {name}. "
+                "Say where each belongs, as COLUMN=LABEL=FILE."
+            )
+        if listed & own:
+            return name
+    return LISTED
 
 
 def _winner(

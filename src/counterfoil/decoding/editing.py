@@ -69,7 +69,7 @@ class SearchSettings(Settings):
 
 class _Draft(NamedTuple):
     words: Words
-    edits: tuple[Edit, ...]  # In order, at places of the original sentence.
+    edits: tuple[Edit, ...]  # At places of the original sentence.
     cost: float
     promise: float = 0.0
     odds: float = 0.0
@@ -159,11 +159,15 @@ class Search:
         """The gaps to fill in a draft, each with where it starts in the original sentence."""
         places, words = _places(task, draft), task.passage.words
         suspects = sorted(blame, key=lambda at: -blame[at])[: self.settings.suspects]
-        loose = {at for at in blame if at in suspects or self.editor.is_common(words[at])}
+        common = self.editor.is_common
+        loose = {at for at in blame if at in suspects or common(words[at])}
         gaps = {}
         for suspect in suspects:
             for start in range(suspect - _LONGEST_GAP + 1, suspect + 1):
-                if start in places and task.passage.admits(start):
+                # An insertion takes the capital from an opening word, so that must be no name.
+                plain = start == suspects[0] or (start in loose and common(words[start]))
+                fitting = plain or not task.passage.opens_with_capital(start)
+                if start in places and fitting and task.passage.admits(start):
                     gaps[places[start], places[start]] = start
                 for end in range(suspect + 1, start + _LONGEST_GAP + 1):
                     whole = loose.issuperset(range(start, end))
@@ -187,7 +191,9 @@ class Search:
                 old, new = old[:-1], new[:-1]
             cost = settings.edit_cost + settings.word_cost * max(len(old), len(new))
             cost -= settings.likeness_weight * likeness
-            edits = (*draft.edits, Edit(origin, origin + len(old), new))
+            edit = Edit(origin, origin + len(old), new)
+            # Of two insertions in one place, one that extends the word before it comes first.
+            edits = (edit, *draft.edits) if origin > origins[start, end] else (*draft.edits, edit)
             yield _Draft(words, edits, draft.cost + cost, promise)
 
     def _rewarded(self, groups: list[list[_Draft]]) -> list[list[_Draft]]:

@@ -1,16 +1,26 @@
 """The one decoding loop. Finished rows leave it, and new ones can join at any position."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
 
 from counterfoil.corpus.batches import BOUNDARY
+from counterfoil.corpus.texts import counted
 from counterfoil.decoding.draw import Draw
+from counterfoil.errors import CounterfoilWarning
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.generator import Decoder, State
 
 _ROWS_IN_CACHE = 512
+
+
+def warn_of_cuts(count: int, longest: int) -> None:
+    """Say how many texts reached the length limit before their end."""
+    if count:
+        message = f"cut {counted(count, 'sample')} at {longest} tokens"
+        warnings.warn(message, CounterfoilWarning, stacklevel=3)
 
 
 def select(state: State, rows: Tensor) -> State:

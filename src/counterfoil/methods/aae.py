@@ -118,8 +118,8 @@ class AAE(Adversarial):
             self.head.count(materials.train.labels)
         return super().phases(materials)
 
-    def optimiser(self, *others: nn.Module) -> Optimiser:
-        return super().optimiser(*filter(None, [self.head]))
+    def learners(self) -> list[nn.Module]:
+        return [*super().learners(), *filter(None, [self.head])]
 
     def regularised(self, lesson: Lesson) -> tuple[Tensor, Tensor]:
         codes = self.blurred(self.codes(lesson.noised))

@@ -22,7 +22,7 @@ from counterfoil.training.phases import Steps
 
 class ARAESettings(AttributedSettings, AdversarialSettings):
     code: int = Field(default=128, ge=1, le=8192, description="Numbers in a code")
-    emphasis: float = Field(default=2, ge=0, description="Multiplies a rewrite's strength")
+    emphasis: float = Field(default=2.1, ge=0, description="Multiplies a rewrite's strength")
     seed_size: int = Field(default=32, ge=1, le=8192, description="Random numbers for a code")
     adversarial_weight: float = Field(default=0.3, ge=0, description="Against a text's nats")
     attribute_weight: float = Field(default=8, ge=0, description="Of hiding a code's labels")

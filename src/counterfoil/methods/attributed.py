@@ -7,10 +7,11 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from counterfoil.corpus.batches import length_batches
+from counterfoil.corpus.batches import BOUNDARY, length_batches
 from counterfoil.corpus.tokenisers import Tokeniser
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.editing import Rewrite
+from counterfoil.decoding.sampler import warn_of_cuts
 from counterfoil.methods.base import Materials, Request
 from counterfoil.methods.classifying import classifier_phase
 from counterfoil.methods.latent import Latent, LatentSettings, Lesson
@@ -82,6 +83,7 @@ class Attributed(Latent):
             2 * request.top - 2
         )
         found: list[dict[str, float]] = [{} for _ in sentences]
+        cut = 0
         for rows in length_batches(texts.lengths, _ROWS_AT_ONCE):
             batch = Batch.of(texts.select(rows), hardware.device)
             with hardware.autocast():
@@ -95,9 +97,12 @@ class Attributed(Latent):
                 written = self.write(steering, draw, hardware)
                 with hardware.autocast():
                     beliefs = self.classifier(written)[:, request.label].exp().tolist()
-                spelled = tokeniser.decode(written.sequences())
+                sequences = written.sequences()
+                cut += int((sequences.last_tokens() != BOUNDARY).sum())
+                spelled = tokeniser.decode(sequences)
                 for row, text, belief in zip(rows, spelled, beliefs, strict=True):
                     found[row].setdefault(text, belief)
+        warn_of_cuts(cut, self.shape.longest)
         ranked = [[Rewrite(*pair) for pair in each.items()] for each in found]
         return [
             [first, *sorted(rest, key=lambda other: -other.confidence)][: request.top]

@@ -22,12 +22,18 @@ from counterfoil.training.phases import (
 _ADAM = OptimiserSettings(rate=5e-3, weight_decay=0.1, anneal=True)
 _BATCH = 128
 _WORD_DROPOUT = 0.1
+_FEWEST_TO_VALIDATE = 30
+_TOKENS_OUTSIDE_THE_BUDGET = 300_000
+"""Four passes over this many take a few seconds."""
 
 
 def labelled(materials: Materials) -> Materials:
-    """With only the training texts that have a label."""
-    train = materials.train
-    return replace(materials, train=train.select(np.flatnonzero(train.labels.any(1))))
+    """With only the texts that have a label."""
+    train, valid = (
+        texts.select(np.flatnonzero(texts.labels.any(1)))
+        for texts in (materials.train, materials.valid)
+    )
+    return replace(materials, train=train, valid=valid)
 
 
 def classifier_phase(classifier: TextClassifier, materials: Materials, share: float) -> Phase:
@@ -45,11 +51,14 @@ def classifier_phase(classifier: TextClassifier, materials: Materials, share: fl
     optimiser = Optimiser("classifier", classifier, _ADAM)
     steps = Steps("classifier", texts, lambda batch: classifier.loss(batch).mean(), [optimiser])
     validation = Validation(
-        lambda: {"label_loss": held_out_mean(errors, materials)},
+        lambda: {"label_loss": held_out_mean(errors, own)},
         by="label_loss",
         every=min(max(epochs.steps, 25), 400),
         patience=3,
         noise=0.002,
     )
     rounds = math.ceil(np.clip(4 * epochs.steps, 200, 6000))
-    return Phase("classifier", [steps], rounds, share, epochs.steps, validation)
+    # A share of a small budget would leave a few steps for few labels, and all else rests on these.
+    share = share if len(own.train.tokens) > _TOKENS_OUTSIDE_THE_BUDGET else 0
+    watched = validation if len(own.valid) >= _FEWEST_TO_VALIDATE else None
+    return Phase("classifier", [steps], rounds, share, epochs.steps, watched)

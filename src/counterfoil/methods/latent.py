@@ -174,9 +174,14 @@ class Latent(Method):
         rounds, parts = math.ceil(settings.epochs * epochs.steps), self.adversaries(materials)
         return [Phase("autoencoder", [steps, *parts], rounds, 1, epochs.steps, validation, begin)]
 
-    def optimiser(self, *others: nn.Module) -> Optimiser:
-        networks = [self.encoder, self.to_code, self.from_code, self.generator, *others]
-        return Optimiser("reconstruction", nn.ModuleList(networks), self.settings.reconstruction)
+    def learners(self) -> list[nn.Module]:
+        """The networks that learn from `loss`."""
+        return [self.encoder, self.to_code, self.from_code, self.generator]
+
+    def optimiser(self) -> Optimiser:
+        return Optimiser(
+            "reconstruction", nn.ModuleList(self.learners()), self.settings.reconstruction
+        )
 
     def lesson(self, texts: Batch, progress: float, materials: Materials) -> Lesson:
         noised = _delete(texts, self.settings.deletion) if self.settings.deletion else texts

@@ -23,6 +23,7 @@ _PROPOSED = 4
 _LIKENESS = 12
 _TRUST = 0.6
 """In the classifier's log-odds, which are extreme even for a neutral text."""
+_OPINION = 2
 _JOINTS = {",", ";", "and", "but", "yet"}
 _COMMON = {"a", "an", "the", "not", "no", "never", "very", "so", "too", "really", "always"}
 
@@ -54,7 +55,10 @@ class PretrainedEditor:
     _known_odds: dict[Words, float] = field(default_factory=dict)
 
     def may_replace(self, word: str) -> bool:
-        return word.partition("'")[0] in self.models.ids or word.endswith("n't") or "-" in word
+        """A word that is rare to the models, as names are, only if it holds an opinion."""
+        if word.partition("'")[0] in self.models.ids or word.endswith("n't"):
+            return True
+        return word.isascii() and abs(self._odds([(word,)])((word,))) > _OPINION
 
     def is_common(self, word: str) -> bool:
         return word in _COMMON
@@ -98,7 +102,7 @@ class PretrainedEditor:
     def _fillers(self, fits: Tensor, old: Words, gap: Gap) -> list[Proposal]:
         """Of the words that fit the gap, those that best show the label by themselves."""
         models = self.models
-        replaced = [models.ids[word] for word in old if word in models.ids]
+        replaced = models.proposer.tokeniser.encode(" ".join(old), add_special_tokens=False)
         likeness = models.meanings @ functional.normalize(models.meanings[replaced].sum(0), dim=0)
         merits, best = (fits + models.barred + _LIKENESS * likeness).topk(_CONSIDERED)
         words = [(models.words[token],) for token in best.tolist()]

@@ -56,9 +56,15 @@ class VAE(Latent):
         return self.posterior(batch).mean
 
     def regularised(self, lesson: Lesson) -> tuple[Tensor, Tensor]:
-        """KL, annealed, with a floor under each dimension's (Kingma et al. 2016, appendix C.8)."""
+        """KL, annealed, with a floor under each dimension's (Kingma et al. 2016, appendix C.8).
+
+        Only what tells texts apart is free. Otherwise all codes drift from the prior together, and
+        samples come from where the decoder has never been.
+        """
         settings, posterior = self.settings, self.posterior(lesson.noised)
-        divergence = posterior.divergence().mean(0).clamp(min=settings.free_bits / settings.code)
+        shared = posterior.pooled().divergence()[0]
+        telling = posterior.divergence().mean(0) - shared
+        divergence = shared + telling.clamp(min=settings.free_bits / settings.code)
         weight = (lesson.progress / settings.annealing).clamp(max=1) if settings.annealing else 1
         return posterior.at(), weight * divergence.sum()
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from counterfoil.methods.aae import AAE, AAESettings
 from counterfoil.methods.base import Materials
 from counterfoil.methods.latent import Lesson
+from counterfoil.networks.layers import Shape
 from counterfoil.training.phases import Steps
 
 _SCALES = (0.1, 0.2, 0.5, 1, 2, 5, 10)
@@ -29,6 +30,11 @@ class WAE(AAE):
     settings_type = WAESettings
     paper_preset: ClassVar[Mapping[str, Any]] = {}
     settings: WAESettings
+
+    def __init__(self, settings: WAESettings, shape: Shape) -> None:
+        super().__init__(settings, shape)
+        if settings.divergence == "mmd":
+            del self.critic
 
     def mismatch(self, codes: Tensor, lesson: Lesson) -> Tensor:
         if self.settings.divergence == "adversarial":

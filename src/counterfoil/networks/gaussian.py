@@ -27,6 +27,11 @@ class Gaussian(NamedTuple):
         """Each dimension's KL divergence from the standard normal: [rows, code]."""
         return (self.mean.square() + self.log_variance.exp() - self.log_variance - 1) / 2
 
+    def pooled(self) -> "Gaussian":
+        """The one Gaussian with the mean and variance of all rows' codes together: [1, code]."""
+        variance = self.mean.var(0, correction=0) + self.log_variance.exp().mean(0)
+        return Gaussian(self.mean.mean(0, keepdim=True), variance.log()[None])
+
     def log_weight(self, noise: Tensor) -> Tensor:
         """log p(z) - log q(z) for the code z at this noise, and a standard normal p: [rows]."""
         return (noise.square() + self.log_variance - self.at(noise).square()).sum(1) / 2

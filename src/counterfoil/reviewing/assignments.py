@@ -9,7 +9,7 @@ import numpy as np
 from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.texts import Corpus
 from counterfoil.errors import CounterfoilError
-from counterfoil.runs.rewriting import Rewriter
+from counterfoil.runs.run import Run
 
 _TEST_TEXTS = 500
 
@@ -42,18 +42,20 @@ class Assignment:
             _find(to, train) if to else (max(columns, key=lambda c: len(columns[c]) > 1), "")
         )
         own, sources, targets = test.labels.get(column, [None] * len(test)), list[str](), []
+        any_labelled = any(own)
         for row in random.permutation(len(test)):
             others = [each for each in ([value] if value else columns[column]) if each != own[row]]
-            if others and len(sources) < _TEST_TEXTS:
+            if others and (own[row] or not any_labelled) and len(sources) < _TEST_TEXTS:
                 sources.append(test.texts[row])
                 targets.append(others[random.integers(len(others))])
         return cls(sources, column, targets)
 
-    def done_by(self, rewriter: Rewriter, strength: float = 1.0) -> list[str]:
+    def done_by(self, run: Run, strength: float = 1.0) -> list[str]:
         found = list(self.sources)
         for target in dict.fromkeys(self.targets):
             rows = [row for row, each in enumerate(self.targets) if each == target]
-            texts = rewriter.transfer([found[row] for row in rows], target, strength=strength)
+            to = f"{self.column}={target}" if self.column in run.labels.columns else target
+            texts = run.transfer([found[row] for row in rows], to, strength=strength)
             for row, text in zip(rows, texts, strict=True):
                 found[row] = text
         return found

@@ -15,7 +15,7 @@ from counterfoil.reviewing.report import check_folder
 from counterfoil.reviewing.results import Review
 from counterfoil.reviewing.reviews import review
 from counterfoil.runs.folder import Folder
-from counterfoil.runs.recipe import Recipe
+from counterfoil.runs.recipe import Recipe, labels_for
 from counterfoil.runs.session import Progress
 from counterfoil.runs.training import read_splits, train
 from counterfoil.settings import flatten
@@ -39,6 +39,9 @@ def compare(
     seed: int = 0,
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
+    source: Source | None = None,
+    to: str | None = None,
+    references: Sequence[Source] = (),
     quick: bool = False,
     encoder: str | None = None,
     grammar: Grammar | str | os.PathLike[str] | None = None,
@@ -80,6 +83,8 @@ def compare(
                 )
     split_seed = find_method("mle").settings_type.resolve(shared["mle"]).split_seed
     splits = read_splits(corpus, valid, test, split_seed)
+    for name in names:
+        labels_for(name, splits.train)
 
     def report(name: str, update: Progress) -> None:
         if progress:
@@ -106,6 +111,9 @@ def compare(
     return review(
         *runs,
         out=out,
+        source=source,
+        to=to,
+        references=references,
         seed=seed,
         quick=quick,
         encoder=encoder,

@@ -36,10 +36,11 @@ class Assessment:
         """The verdict for someone who will read nothing else."""
         faults = _listed([f.fault for f in self.findings if f.fault and f.verdict == self.verdict])
         skipped = sum(finding.verdict == "skipped" for finding in self.findings)
+        noun = "sample" if self.random_samples else "code"
         headline = {
             "fail": f"Do not rely on these samples. They {faults}.",
             "warn": f"No serious fault. To a modest degree, these samples {faults}.",
-            "pass": f"No fault was found in {counted(self.size, 'sample')}.",
+            "pass": f"No fault was found in {counted(self.size, noun)}.",
         }[self.verdict]
         if self.verdict != "fail" and self.size < FEW:
             headline += " With so few samples, only a gross fault would show."
@@ -76,12 +77,14 @@ class Review:
     @property
     def cautions(self) -> list[str]:
         """What is wrong with the real text, whatever the samples are like."""
-        return [
+        found = (
             figure.explain()
-            for finding in self.subjects[0].findings
+            for subject in self.subjects
+            for finding in subject.findings
             for figure, verdict in finding.figures
             if verdict == "warn" and not figure.about_samples
-        ]
+        )
+        return list(dict.fromkeys(found))
 
     def to_dict(self) -> dict[str, Any]:
         """The object in `review.json`."""

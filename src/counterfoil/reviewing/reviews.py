@@ -81,19 +81,27 @@ def review(
     sources = {"train": train, "test": test}
     real = {role: read(each) for role, each in sources.items() if each is not None}
     runs = [subject.run for subject in named]
-    corpora = [*real.values()][: "train" in real] + [run.splits.train for run in runs if run]
-    labelled = next((corpus for corpus in corpora if corpus.labels), Corpus([]))
+    corpora = [real.get("train"), *(run.splits.train for run in runs if run)]
+    labelled = next((corpus for corpus in corpora if corpus and corpus.labels), Corpus([]))
+    able = [each for each in named if each.run and each.run.can("transfer")]
+    assignment = None
     if source is not None and to is not None:
+        if not (able := [each for each in named if each in able or not each.run]):
+            next(filter(None, runs)).rewrites([], to)  # It says why it cannot.
         others = [lines(each).texts for each in references]
-        given = Assignment.given(lines(source).texts, to, others, labelled)
-        named = [assign(subject, given) for subject in named]
-    elif able := [run for run in runs if run and run.can("transfer")]:
-        held_out = Assignment.held_out(real.get("test", able[0].splits.test), to, labelled, seed)
-        named = [assign(each, held_out) if each.run in able else each for each in named]
+        assignment = Assignment.given(lines(source).texts, to, others, labelled)
+    elif able and able[0].run:
+        unseen = real.get("test", able[0].run.splits.test)
+        assignment = Assignment.held_out(unseen, to, labelled, seed)
     elif to is not None:
-        raise CounterfoilError(
-            "--to is for rewrites. Give the texts that they rewrite as --source."
-        )
+        raise CounterfoilError("--to is for rewrites. Give the texts they rewrite as --source.")
+    if assignment:
+        named = [assign(each, assignment) if each in able else each for each in named]
+        # A judge that had learned the sources would hold on to their labels.
+        known = set(assignment.sources)
+        labelled = labelled.select(n for n, text in enumerate(labelled.texts) if text not in known)
+    if keep_clean is not None and not named[0].sampled:
+        raise CounterfoilError(f"--keep-clean is for new text, and {named[0].name} is not that.")
     means = Means(quick, encoder, grammar, device, threads, progress)
     evidence = Evidence(*_real_texts(real, list(filter(None, runs))), seed, runs, means, labelled)
     prepared = [evidence.prepare(subject) for subject in named]

@@ -52,7 +52,7 @@ def read_subjects(
         if isinstance(source, str | os.PathLike) and Folder(Path(source)).holds_run():
             source = load(source, device=device)
         if isinstance(source, Run):
-            sampled = source.can("sample") and not rewriting
+            sampled = source.can("sample") and not (rewriting and source.can("transfer"))
             # Until it has an assignment, a run that writes no samples stands by its own text.
             texts = draw_samples(source, SAMPLES_OF_A_RUN, seed) if sampled else _own_texts(source)
             subject = Subject(name, texts, source, sampled)

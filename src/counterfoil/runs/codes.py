@@ -7,10 +7,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.corpus.folding import words_in
+from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.passages import is_word
-from counterfoil.corpus.texts import Corpus, fold, listed_texts
+from counterfoil.corpus.texts import Corpus, listed_texts
 from counterfoil.decoding.draw import Draw
+from counterfoil.decoding.sampler import warn_of_cuts
 from counterfoil.errors import CounterfoilError
 from counterfoil.methods.sources import for_each_text
 
@@ -54,7 +57,9 @@ class Space:
             batch = model.decode(
                 *(each.to(run.hardware.device) for each in part), greedy, run.hardware
             )
-            texts += run.tokeniser.decode(batch.sequences())
+            sequences = batch.sequences()
+            warn_of_cuts(int((sequences.last_tokens() != BOUNDARY).sum()), run.record.longest)
+            texts += run.tokeniser.decode(sequences)
         return texts
 
     def reconstruct(self, texts: Sequence[str]) -> list[str]:
@@ -80,6 +85,8 @@ class Space:
         """
         if not abs(strength) <= 10:
             raise CounterfoilError(f"the strength must be from -10 to 10, not {strength}")
+        if self._run.can("transfer") and self._run.labels.matching(to):
+            raise CounterfoilError(f"this run's codes hold no labels. Use transfer --to {to}")
         before, after = (self.encode(_texts_with(self._run.splits.train, w)) for w in (source, to))
         return self._moved(texts, strength * (after.mean(0) - before.mean(0)))
 
@@ -117,10 +124,12 @@ class Space:
 
 def _texts_with(corpus: Corpus, mark: str) -> list[str]:
     """Some of the texts that have this label or, if it is none, this word."""
-    texts = []
-    for name, cells in corpus.labels.items():
-        wanted = {v for v in set(cells) if v and fold(mark) in (fold(v), fold(f"{name}={v}"))}
-        texts += [text for text, cell in zip(corpus.texts, cells, strict=True) if cell in wanted]
+    labels, texts = LabelSet.of(corpus), []
+    if labels.matching(mark):
+        name, value = labels.spell(int(labels.parse([mark]).max()))
+        texts = [
+            t for t, cell in zip(corpus.texts, corpus.labels[name], strict=True) if cell == value
+        ]
     if not texts and (words := words_in(mark)):
         likely = (text for text in corpus.texts if words[0].partition("'")[0][:-1] in text.lower())
         texts = [text for text in likely if set(words) <= set(words_in(text))]

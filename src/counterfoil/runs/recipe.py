@@ -9,6 +9,7 @@ import numpy as np
 from counterfoil.corpus.batches import Sequences
 from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.splits import Splits
+from counterfoil.corpus.texts import Corpus
 from counterfoil.corpus.tokenisers import Kind, Tokeniser
 from counterfoil.errors import CounterfoilError
 from counterfoil.methods.base import MethodSettings, Scale
@@ -61,12 +62,7 @@ class Recipe:
     def apply(self, splits: Splits) -> tuple[Record, Tokeniser, Sequences]:
         """Learn the tokens, and suit the settings to the corpus and the budget."""
         method, settings, train = find_method(self.method), self.resolve({}), splits.train
-        labels = LabelSet.of(train) if method.conditional else LabelSet({})
-        if method.needs_labels and max(map(len, labels.columns.values()), default=0) < 2:
-            raise CounterfoilError(
-                f"{self.method} needs texts with two or more labels. Give --label-column, "
-                "--label-words, or each file as LABEL=FILE"
-            )
+        labels = labels_for(self.method, train)
         tokeniser = Tokeniser.learn(train.texts, self.tokens, settings.vocabulary)
         encoded = tokeniser.encode(train.texts, labels.encode(train))
         size = int(np.minimum(encoded.lengths, settings.max_tokens).sum())
@@ -89,3 +85,15 @@ class Recipe:
             digests=digests(splits),
         )
         return record, tokeniser, encoded
+
+
+def labels_for(name: str, train: Corpus) -> LabelSet:
+    """Those that the method of this name learns."""
+    method = find_method(name)
+    labels = LabelSet.of(train) if method.conditional else LabelSet({})
+    if method.needs_labels and max(map(len, labels.columns.values()), default=0) < 2:
+        raise CounterfoilError(
+            f"{name} needs training texts with two or more labels. Give --label-column, "
+            "--label-words, or each file as LABEL=FILE"
+        )
+    return labels

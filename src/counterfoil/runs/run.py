@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from counterfoil.corpus.batches import BOUNDARY, Sequences
 from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.splits import Splits
-from counterfoil.corpus.texts import counted, fold, listed_texts
+from counterfoil.corpus.texts import fold, listed_texts
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.editing import Rewrite
+from counterfoil.decoding.sampler import warn_of_cuts
 from counterfoil.errors import CounterfoilError, CounterfoilWarning
 from counterfoil.methods.base import CAPABILITIES, Method, Request
 from counterfoil.methods.registry import METHODS, find_method
@@ -184,9 +185,7 @@ class Run(Rewriter):
             cut += int(np.count_nonzero(sequences.last_tokens()[kept] != BOUNDARY))
             count -= len(kept)
             yield [texts[row] for row in kept]
-        if cut:
-            message = f"cut {counted(cut, 'sample')} at {self.record.longest} tokens"
-            warnings.warn(message, CounterfoilWarning, stacklevel=2)
+        warn_of_cuts(cut, self.record.longest)
 
     def log_likelihood(self, texts: Sequence[str], label: Labels = None) -> NDArray[np.float64]:
         """Each text's log-probability in nats, its end included: [texts]."""

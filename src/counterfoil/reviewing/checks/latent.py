@@ -49,13 +49,14 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
             if isinstance(model, Posterior):
                 divergence[rows] = array(model.posterior(batch).divergence().sum(1))
 
+    remedy = "raise free_bits, or " * ("free_bits" in run.record.settings)
     active = int((codes.var(0) > _ACTIVE).sum())
     figures = [
         Figure(
             "Nats lost with another sentence's code",
             averaged(swapped - own),
             meaning="A sentence is rebuilt almost as well from another's code ({value} nats "
-            "worse), so the decoder hardly uses it: raise free_bits, or train for longer.",
+            f"worse), so the decoder hardly uses it: {remedy}train for longer.",
             worse="lower",
             fails_at=_NATS_OF_USE / 2,
             expected=exactly(_NATS_OF_USE),

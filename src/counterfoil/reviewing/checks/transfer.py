@@ -30,18 +30,17 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
         rewrites.score(side, assignment, judge, evidence) for side in (texts, assignment.sources)
     )
     span = judge.ceiling.value - copy.accuracy.value
-    if span < _LEAST_SPAN:
-        return (
-            f"The judge finds the label in {copy.accuracy.value:.0%} of the sources already, "
-            f"and is right about {judge.ceiling.value:.0%} of real text, so it can show no gain."
-        )
+    telling = span >= _LEAST_SPAN
+    missed = (
+        "Only {value} of the rewrites have the wanted label, where copying the input gives "
+        f"{copy.accuracy.value:.1%}: raise the strength, or train for longer."
+    )
     figures = [
         Figure(
             "Have the wanted label",
             own.accuracy,
             judge.ceiling,
-            "Only {value} of the rewrites have the wanted label, where copying the input gives "
-            f"{copy.accuracy.value:.1%}: raise the strength, or train for longer.",
+            missed if telling else "",
             worse="lower",
             fails_at=span / 3,
             expected=exactly(copy.accuracy.value + 2 * span / 3),
@@ -76,6 +75,8 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
         f"{own.accuracy.value:.1%} have the wanted label, at a BLEU to the source of "
         f"{own.to_source.value:.1%}. Copying the input gives {copy.accuracy.value:.1%}."
     )
+    if not telling:
+        clear += " That leaves the judge too little room, so the label was not tested."
     return Observation(figures, clear, method, examples)
 
 
