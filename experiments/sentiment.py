@@ -26,7 +26,7 @@ def timed(yelp, rewriter, sources):
     start, alone = perf_counter(), []
     outputs = yelp.rewritten(rewriter, sources)
     rate = sum(map(len, sources)) / (perf_counter() - start)
-    for text in sources[0][:60]:
+    for text in sources[0][::10]:
         start = perf_counter()
         rewriter.transfer([text], "positive")
         alone.append(1000 * (perf_counter() - start))
@@ -57,13 +57,17 @@ def main(data, systems):
                 outputs = yelp.sides(f"outputs/{path.stem}")
                 row(path.stem, [yelp.scores(outputs, sources, people)], *FORMS)
             continue
+        if system.startswith("pretrained"):  # It is slow, so it gets every fifth sentence.
+            asked, *answers = ([side[::5] for side in sides] for sides in (sources, *people))
+        else:
+            asked, answers = sources, people
         if system in ("edit", "arae"):
             rewriter = trained(yelp.train, method=system, minutes=MINUTES)
         else:
             rewriter = counterfoil.load(system)
-        outputs, speeds[system] = timed(yelp, rewriter, sources)
-        row(f"`{system}`", [yelp.scores(outputs, sources, people)], *FORMS)
-        pairs = zip(sources[0] + sources[1], outputs[0] + outputs[1], strict=True)
+        outputs, speeds[system] = timed(yelp, rewriter, asked)
+        row(f"`{system}`", [yelp.scores(outputs, asked, answers)], *FORMS)
+        pairs = zip(asked[0] + asked[1], outputs[0] + outputs[1], strict=True)
         shown[system] = [" → ".join(pair) for pair in random.Random(0).sample(list(pairs), 50)]
     heading("System", "Sentences a second", "One alone: median (ms)", "95th percentile (ms)")
     for system, speed in speeds.items():

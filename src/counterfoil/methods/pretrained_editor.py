@@ -1,8 +1,7 @@
 """Editing with no training: a masked language model proposes, and two other models choose."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,68 +13,72 @@ from counterfoil.decoding.editing import HIDDEN, Floats, Gap, Proposal, SearchSe
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.pretrained import Pretrained
 
-SEARCH = SearchSettings(beam=1, suspects=2, shortlist=8, goal=1.5, clause_goal=-1, word_cost=6)
+SEARCH = SearchSettings(
+    beam=1, suspects=2, shortlist=8, goal=3, clause_goal=-1, label_weight=6, word_cost=7
+)
 _PROPOSER = "distilbert/distilbert-base-uncased"
 _CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _LANGUAGE_MODEL = "distilbert/distilgpt2"
-_CONSIDERED = 60
+_POLES = {
+    "negative": "bad terrible awful horrible disgusting rude hate worst poor dirty useless avoid",
+    "positive": "good great excellent wonderful delicious friendly love best amazing clean helpful",
+}
+_NEUTRAL = 1.0
+"""Standard deviations along the line between the poles, within which a word leans neither way."""
 _PROPOSED = 4
-_LIKENESS = 12
-_TRUST = 0.6
-"""In the classifier's log-odds, which are extreme even for a neutral text."""
-_OPINION = 2
-_JOINTS = {",", ";", "and", "but", "yet"}
-_COMMON = {"a", "an", "the", "not", "no", "never", "very", "so", "too", "really", "always"}
+_LIKENESS = 8
+_LEANING = 2.0
+_NEGATIONS = {"not", "no", "never", "nothing", "without"}
+_NEGATED_WORDS = 3
+_COMMON = {"a", "an", "the", "very", "so", "too", "really", "always", *_NEGATIONS}
 
 
 class SentimentModels:
-    """The three models, loaded once."""
+    """The three models, loaded once, and how far each word leans to the positive."""
 
     def __init__(self, hardware: Hardware) -> None:
         self.classifier = Pretrained(_CLASSIFIER, "AutoModelForSequenceClassification", hardware)
         self.proposer = Pretrained(_PROPOSER, "AutoModelForMaskedLM", hardware)
         self.language = Pretrained(_LANGUAGE_MODEL, "AutoModelForCausalLM", hardware)
-        self.labels = [name.lower() for name in self.classifier.model.config.id2label.values()]
+        self.labels = list(_POLES)
         self.ids: dict[str, int] = self.proposer.tokeniser.get_vocab()
         self.words = sorted(self.ids, key=self.ids.__getitem__)
-        whole = [
-            word.isascii() and word.isalpha() and (word == "a" or word[1:]) for word in self.words
-        ]
-        self.barred = torch.tensor(
-            [0.0 if w else -torch.inf for w in whole], device=hardware.device
-        )
+        whole = [w.isascii() and w.isalpha() and (w == "a" or len(w) > 1) for w in self.words]
+        self.barred = torch.tensor(whole, device=hardware.device).float().log()
         vectors = self.proposer.model.get_input_embeddings().weight.float()
         self.meanings = functional.normalize(vectors - vectors.mean(0))
+        low, high = (self.meanings[[self.ids[w] for w in pole.split()]] for pole in _POLES.values())
+        along = self.meanings @ (high.mean(0) - low.mean(0))
+        self.leanings = functional.softshrink(along / along.std(), _NEUTRAL).clamp(-4, 4)
 
 
 @dataclass
 class PretrainedEditor:
+    """Like the trained one, it sets a classifier of the whole beside a sum over the words."""
+
     models: SentimentModels
-    label: int
+    sign: int  # 1 to make a text positive, and -1 to make it negative.
     _known_odds: dict[Words, float] = field(default_factory=dict)
 
     def may_replace(self, word: str) -> bool:
         """A word that is rare to the models, as names are, only if it holds an opinion."""
-        if word.partition("'")[0] in self.models.ids or word.endswith("n't"):
-            return True
-        return word.isascii() and abs(self._odds([(word,)])((word,))) > _OPINION
+        known = word.partition("'")[0] in self.models.ids or word.endswith("n't")
+        return known or bool(self._leaning(word))
 
     def is_common(self, word: str) -> bool:
         return word in _COMMON
 
     def odds(self, texts: Sequence[Words]) -> Floats:
-        clauses = [
-            [tuple(words) for joint, words in groupby(text, _JOINTS.__contains__) if not joint]
-            for text in texts
-        ]
-        known = self._odds([*texts, *(clause for each in clauses for clause in each)])
-        least = [min(map(known, each or [text])) for text, each in zip(texts, clauses, strict=True)]
-        return np.array([list(map(known, texts)), least], np.float32).T
+        classified, found = self._odds(texts), []
+        for text in texts:
+            evidence = list(self._evidence(text))
+            found.append(((classified(text) + sum(evidence)) / 2, min(evidence, default=0)))
+        return np.array(found, np.float32)
 
     def fluency(self, texts: Sequence[Words]) -> Floats:
         language = self.models.language
         spelled = [language.tokeniser.bos_token + _prose(text) for text in texts]
-        return 0.7 * language.each(spelled, language.log_likelihoods)
+        return language.each(spelled, language.log_likelihoods)
 
     def propose(self, texts: Sequence[Words], gaps: Sequence[list[Gap]]) -> list[list[Proposal]]:
         models, mask = self.models, self.models.proposer.tokeniser.mask_token
@@ -84,12 +87,27 @@ class PretrainedEditor:
         if not asked:
             return found
         masked = [_prose((*texts[row][:i], mask, *texts[row][j:])) for row, i, j in asked]
-        hidden = torch.from_numpy(models.proposer.each(masked, self._at_mask))
-        for (row, start, end), state in zip(asked, hidden.to(models.barred.device), strict=True):
-            found[row] += self._fillers(state, texts[row][start:end], (start, end))
+        fits = torch.from_numpy(models.proposer.each(masked, self._at_mask)).to(models.barred)
+        olds = models.proposer.tokeniser(
+            [" ".join(texts[row][i:j]) for row, i, j in asked], add_special_tokens=False
+        )
+        old = torch.stack([models.meanings[pieces].sum(0) for pieces in olds["input_ids"]])
+        likeness = functional.normalize(old) @ models.meanings.T
+        merits = fits + models.barred + _LIKENESS * likeness
+        leaning = (merits + _LEANING * self.sign * models.leanings).topk(_PROPOSED).indices
+        # The likeliest is tried however it leans, as it may be a "do" for a "don't".
+        best = torch.cat([merits.argmax(1, keepdim=True), leaning], 1)
+        columns = (
+            each.tolist() for each in (best, fits.gather(1, best) / 2, likeness.gather(1, best))
+        )
+        for (row, start, end), tokens, *figures in zip(asked, *columns, strict=True):
+            words = [(models.words[token],) for token in tokens]
+            fillers = [((), -3.0, 0.0), *zip(words, *figures, strict=True)]
+            found[row] += (Proposal((start, end), *filler) for filler in fillers)
         return found
 
     def _at_mask(self, inputs: Any) -> Tensor:
+        """Each word's log-probability in the gap, without the cost of all other places'."""
         proposer = self.models.proposer
         places = (inputs["input_ids"] == proposer.tokeniser.mask_token_id).int().argmax(1)
         hidden = proposer.model.base_model(**inputs).last_hidden_state
@@ -99,31 +117,32 @@ class PretrainedEditor:
         )
         return logits.float().log_softmax(1)
 
-    def _fillers(self, fits: Tensor, old: Words, gap: Gap) -> list[Proposal]:
-        """Of the words that fit the gap, those that best show the label by themselves."""
-        models = self.models
-        replaced = models.proposer.tokeniser.encode(" ".join(old), add_special_tokens=False)
-        likeness = models.meanings @ functional.normalize(models.meanings[replaced].sum(0), dim=0)
-        merits, best = (fits + models.barred + _LIKENESS * likeness).topk(_CONSIDERED)
-        words = [(models.words[token],) for token in best.tolist()]
-        shown = merits.new_tensor(list(map(self._odds(words), words))).clamp(max=4)
-        # The likeliest is tried whatever it shows, as it may be a "do" for a "don't".
-        chosen = best[[0, *(merits + shown).topk(_PROPOSED).indices.tolist()]].tolist()
-        return [
-            Proposal(gap, (), -3.0, 0.0),
-            *(
-                Proposal(gap, (models.words[t],), float(fits[t]), float(likeness[t]))
-                for t in chosen
-            ),
-        ]
+    def _evidence(self, text: Words) -> Iterator[float]:
+        """Each word's, for the wanted label. A negation turns round the few that follow it."""
+        negated = 0
+        for word in text:
+            if word in _NEGATIONS or word.endswith("n't"):
+                negated = _NEGATED_WORDS
+                yield -self.sign / 2
+            else:
+                negated = negated if word.isalpha() else 0
+                yield self._leaning(word) * (-0.5 if negated else 1)
+                negated = max(0, negated - 1)
+
+    def _leaning(self, word: str) -> float:
+        if word in self.models.ids:
+            return self.sign * float(self.models.leanings[self.models.ids[word]])
+        # A word of several pieces has no vector, so the classifier says if it is a clear opinion.
+        odds = self._odds([(word,)])((word,)) if word.isascii() and word.isalpha() else 0.0
+        return odds / 3 if abs(odds) > 7 else 0.0
 
     def _odds(self, texts: Sequence[Words]) -> Callable[[Words], float]:
-        """Judge whichever of the texts are new, and give a way to look any of them up."""
+        """Classify whichever of the texts are new, and give a way to look any of them up."""
         classifier, known = self.models.classifier, self._known_odds
 
         def work(inputs: Any) -> Tensor:
             logits: Tensor = classifier.model(**inputs).logits.float()
-            return _TRUST * (logits[:, self.label] - logits[:, 1 - self.label])
+            return self.sign * logits.diff()[:, 0]
 
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
             spelled = [_prose(text, classifier.tokeniser.mask_token) for text in new]

@@ -23,7 +23,8 @@ class Sentiment(Rewriter):
     def rewrite_sentences(
         self, sentences: Sequence[str], to: str, strength: float, top: int
     ) -> list[list[Rewrite]]:
-        editor = PretrainedEditor(self._models, int(self.labels.parse([to])[0]) - 1)
+        _, label = self.labels.spell(int(self.labels.parse([to])[0]))
+        editor = PretrainedEditor(self._models, 1 if label == "positive" else -1)
         search, starts = (
             Search(editor, SEARCH, strength),
             range(0, len(sentences), _SENTENCES_AT_ONCE),
