@@ -55,7 +55,7 @@ def row(name, trials, *forms):
     for place, values in enumerate(np.transpose(trials)):
         form = forms[min(place, len(forms) - 1)]
         mean, low, high = (f"{value:{form}}" for value in (values.mean(), min(values), max(values)))
-        cells.append("" if mean == "nan" else mean if low == high else f"{mean} ({low} to {high})")
+        cells.append("" if "nan" in mean else mean if low == high else f"{mean} ({low} to {high})")
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

@@ -42,7 +42,9 @@ def main(data):
     (run,) = runs(corpus, MINUTES, method="controlled")
     heading("Asked for", "Sentiment (%)", "Tense (%)", "Both (%)", "Distinct (%)")
     train, shown, ours, real = run.splits.train, {}, [], []
+    cooled = []
     for labels in product(LABELS, TENSES):
+        cooled.append(obeyed(run.sample(SAMPLES, label=labels, temperature=0.7, seed=0), labels))
         samples = run.sample(SAMPLES, label=labels, seed=0)
         rows = zip(train.texts, *train.labels.values(), strict=True)
         real.append(obeyed([text for text, *own in rows if tuple(own) == labels][:SAMPLES], labels))
@@ -50,6 +52,7 @@ def main(data):
         row(", ".join(labels), ours[-1:], ".1f")
         shown[", ".join(labels)] = samples[:2]
     row("Mean", [np.mean(ours, 0)], ".1f")
+    row("Mean at temperature 0.7", [np.mean(cooled, 0)], ".1f")
     row("Real text with those labels", [np.mean(real, 0)], ".1f")
     found = finding(collapse.CHECK, run)
     print(f"\nThe collapse check: {found.verdict}. {found.summary}")

@@ -67,6 +67,12 @@ def main(data, systems):
             rewriter = counterfoil.load(system)
         outputs, speeds[system] = timed(yelp, rewriter, asked)
         row(f"`{system}`", [yelp.scores(outputs, asked, answers)], *FORMS)
+        if isinstance(rewriter, counterfoil.Run) and rewriter.record.method == "arae":
+            for strength in (0.9, 0.8):
+                scores = yelp.scores(
+                    yelp.rewritten(rewriter, asked, strength=strength), asked, answers
+                )
+                row(f"`{system}`, strength {strength}", [scores], *FORMS)
         pairs = zip(asked[0] + asked[1], outputs[0] + outputs[1], strict=True)
         shown[system] = [" → ".join(pair) for pair in random.Random(0).sample(list(pairs), 50)]
     heading("System", "Sentences a second", "One alone: median (ms)", "95th percentile (ms)")

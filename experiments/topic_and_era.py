@@ -9,12 +9,15 @@ from pathlib import Path
 from common import heading, quote, row, runs
 
 import counterfoil
+from counterfoil.corpus.splits import split_corpus
 from counterfoil.corpus.texts import Corpus
 from counterfoil.reviewing import rewrites
 from counterfoil.reviewing.assignments import Assignment
 from counterfoil.reviewing.evidence import Evidence
 
-MINUTES = 0.75
+MINUTES = 0.5
+TEXTS = 300
+STRENGTHS = {"edit": (1, 2.5), "arae": (1,)}
 ERAS = {
     "early": "before 1913",
     "industrial": "before 1913",
@@ -38,31 +41,36 @@ def corpora(data):
     yield "Era", sentences(counterfoil.read_corpus("sotu"), "era", ERAS)
 
 
+def study(name, corpus, methods):
+    splits, shown = split_corpus(corpus), {}
+    evidence = Evidence([], [], labelled=splits.train)
+    judge = rewrites.judge_of(evidence, "label")
+    whole = Assignment.held_out(splits.test, None, splits.train, seed=0)
+    task = Assignment(whole.sources[:TEXTS], "label", whole.targets[:TEXTS])
+
+    def scores(texts):
+        found = rewrites.score(texts, task, judge, evidence)
+        return 100 * found.accuracy.value, 100 * found.to_source.value
+
+    heading(name, "Linear judge", "BLEU to source")
+    row("Real text of that label", [(100 * judge.ceiling.value, float("nan"))], ".1f")
+    row("Copy the input", [scores(task.sources)], ".1f")
+    for method in methods:
+        trained = list(runs(splits, MINUTES, method=method))
+        for strength in STRENGTHS[method]:
+            outputs, title = (
+                [task.done_by(run, strength) for run in trained],
+                f"`{method}`, strength {strength}",
+            )
+            row(title, list(map(scores, outputs)), ".1f")
+            pairs = zip(task.targets[:2], task.sources, outputs[0], strict=False)
+            shown[title] = ["To {}: {} → {}".format(*pair) for pair in pairs]
+    quote(shown)
+
+
 def main(data, methods):
     for name, corpus in corpora(data):
-        heading(name, "Linear judge", "BLEU to source")
-        shown, task = {}, None
-        for method in methods:
-            trials = []
-            for run in runs(corpus, MINUTES, method=method):
-                if task is None:  # Every run has the same split.
-                    evidence = Evidence([], [], labelled=run.splits.train)
-                    judge = rewrites.judge_of(evidence, "label")
-                    task = Assignment.held_out(run.splits.test, None, run.splits.train, seed=0)
-                    copied = rewrites.score(task.sources, task, judge, evidence).accuracy
-                    row(
-                        "Real text of that label",
-                        [(100 * judge.ceiling.value, float("nan"))],
-                        ".1f",
-                    )
-                    row("Copy the input", [(100 * copied.value, 100)], ".1f")
-                texts = task.done_by(run)
-                found = rewrites.score(texts, task, judge, evidence)
-                trials.append((100 * found.accuracy.value, 100 * found.to_source.value))
-                pairs = zip(task.targets[:3], task.sources, texts, strict=False)
-                shown.setdefault(method, ["To {}: {} → {}".format(*pair) for pair in pairs])
-            row(f"`{method}`", trials, ".1f")
-        quote(shown)
+        study(name, corpus, methods)
 
 
 if __name__ == "__main__":

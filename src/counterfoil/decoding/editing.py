@@ -88,7 +88,10 @@ class _Task:
 
 @dataclass(frozen=True)
 class Search:
-    """Maximises the label's reward, times `strength`, plus fluency, less the cost of the edits."""
+    """Maximises the label's reward, plus fluency, less the cost of the edits.
+
+    `strength` multiplies the reward, and the log-odds up to which it grows.
+    """
 
     editor: Editor
     settings: SearchSettings
@@ -199,7 +202,7 @@ class Search:
     def _rewarded(self, groups: list[list[_Draft]]) -> list[list[_Draft]]:
         settings, texts = self.settings, [draft.words for group in groups for draft in group]
         odds = self.editor.odds(texts) if texts else np.zeros((0, 2))
-        shortfalls = np.logaddexp(0, [settings.goal, settings.clause_goal] - odds)
+        shortfalls = np.logaddexp(0, [self.strength * settings.goal, settings.clause_goal] - odds)
         rewards = -self.strength * shortfalls @ [settings.label_weight, settings.clause_weight]
         found = zip(odds[:, 0].tolist(), rewards.tolist(), strict=True)
         return [[_Draft(*draft[:4], *next(found)) for draft in group] for group in groups]

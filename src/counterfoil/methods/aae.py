@@ -105,6 +105,7 @@ class AAE(Adversarial):
         "batch_size": 256,
         "epochs": 50,
         "reconstruction": {"rate": 5e-4, "momentum": 0.5, "weight_decay": 0, "anneal": False},
+        "reconstruction.clip": 0,
         "criticism.rate": 5e-4,
     }
     settings: AAESettings

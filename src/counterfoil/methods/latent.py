@@ -201,6 +201,8 @@ class Latent(Method):
         """What the output layer is given, for each token of the texts: [rows, time, width]."""
         steering = self.steer(codes, texts.labels)
         hidden = self.generator.hidden(texts.unlabelled(), dropout, steering)
+        if not self.settings.skip:
+            return hidden
         skipped: Tensor = self.binding(self._skips(steering)[:, None], hidden.shape[1])
         return hidden + skipped
 

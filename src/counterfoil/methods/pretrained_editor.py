@@ -20,11 +20,13 @@ _PROPOSER = "distilbert/distilbert-base-uncased"
 _CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _LANGUAGE_MODEL = "distilbert/distilgpt2"
 _POLES = {
-    "negative": "bad terrible awful horrible disgusting rude hate worst poor dirty useless avoid",
-    "positive": "good great excellent wonderful delicious friendly love best amazing clean helpful",
+    "negative": "bad terrible awful horrible disgusting rude hate worst worse poor dirty slow cold",
+    "positive": "good great excellent wonderful delicious polite love best better fine clean quick",
 }
 _NEUTRAL = 1.0
 """Standard deviations along the line between the poles, within which a word leans neither way."""
+_COMMONEST = slice(1996, 7000)
+"""The proposer's words go by frequency, from "the"."""
 _PROPOSED = 4
 _LIKENESS = 8
 _LEANING = 2.0
@@ -48,8 +50,13 @@ class SentimentModels:
         vectors = self.proposer.model.get_input_embeddings().weight.float()
         self.meanings = functional.normalize(vectors - vectors.mean(0))
         low, high = (self.meanings[[self.ids[w] for w in pole.split()]] for pole in _POLES.values())
-        along = self.meanings @ (high.mean(0) - low.mean(0))
-        self.leanings = functional.softshrink(along / along.std(), _NEUTRAL).clamp(-4, 4)
+        # Vectors differ most by how common their words are, which is no opinion.
+        common = self.meanings[_COMMONEST]
+        frequency = functional.normalize(common[:100].mean(0) - self.meanings.mean(0), dim=0)
+        line = high.mean(0) - low.mean(0)
+        line -= (line @ frequency) * frequency
+        along = (self.meanings @ line - (common @ line).median()) / (common @ line).std()
+        self.leanings = functional.softshrink(along, _NEUTRAL).clamp(-4, 4)
 
 
 @dataclass

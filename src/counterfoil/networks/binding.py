@@ -22,10 +22,13 @@ class Binding(nn.Module):
         super().__init__()
         signs = torch.randn(_PLACES, width).sign()
         signs[:, :: 2 if bound else 1] = 1
+        self.bound = bound
         self.register_buffer("signs", signs)
 
     def forward(self, values: Tensor, time: int) -> Tensor:
         """[rows, time or 1, width] -> [rows, time, width]."""
+        if not self.bound:
+            return values.expand(-1, time, -1)
         places = torch.arange(time, device=values.device) % _PLACES
         return values * self.signs[places, : values.shape[2]]
 
