@@ -49,6 +49,10 @@ class Sequences:
     def last_tokens(self) -> Integers:
         return self.tokens[self.starts + self.lengths - 1]
 
+    def unfinished(self) -> NDArray[np.bool_]:
+        """Which texts were cut short."""
+        return np.not_equal(self.last_tokens(), BOUNDARY)
+
     def padded(self) -> Integers:
         """The tokens as [texts, longest length]."""
         present = np.arange(self.lengths.max()) < self.lengths[:, None]

@@ -18,7 +18,7 @@ from counterfoil.corpus.formats import FORMATS, PLAIN, Content, from_columns, fr
 from counterfoil.corpus.limits import check_limit
 from counterfoil.corpus.prose import sentences
 from counterfoil.corpus.sotu import read_sotu
-from counterfoil.corpus.texts import Corpus, Origin, fold
+from counterfoil.corpus.texts import Corpus, Origin, fold, has_half_characters
 from counterfoil.errors import CounterfoilError
 
 
@@ -88,8 +88,9 @@ def read_word_lists(sources: Sequence[str], encoding: str | None) -> Corpus:
 
 def read_texts(source: Source, text_column: str | int | None, encoding: str | None) -> list[str]:
     """For a command that maps texts: all of them in order, blank ones included."""
-    options: dict[str, Any] = {"text_column": text_column, "encoding": encoding}
-    return read_corpus(source, label_column=NO_LABELS, keep_blank=True, **options).texts
+    return read_corpus(
+        source, text_column=text_column, label_column=NO_LABELS, encoding=encoding, keep_blank=True
+    ).texts
 
 
 @dataclass(frozen=True)
@@ -223,7 +224,7 @@ def _check(corpus: Corpus) -> None:
     check_limit(len(longest), "characters", what, "Cut it up, or pass --split-sentences")
     for text in chain(corpus.texts, *(set(values) for values in corpus.labels.values())):
         # JSON can spell half of an emoji, which no later step could write out.
-        if text and not text.isascii() and re.search("[\ud800-\udfff]", text):
+        if text and has_half_characters(text):
             raise CounterfoilError(f"{text[:80]!a} holds half of a character. Remove it.")
 
 

@@ -78,13 +78,14 @@ def listed_texts(texts: Iterable[str]) -> list[str]:
         raise CounterfoilError("give a list of texts, not one string")
     texts = list(texts)
     for number, text in enumerate(texts, 1):
-        if not isinstance(text, str) or not (text.isascii() or _whole(text)):
+        if not isinstance(text, str) or has_half_characters(text):
             raise CounterfoilError(f"text {number} is not valid text: {text!a:.80}")
     return texts
 
 
-def _whole(text: str) -> bool:
-    return not re.search("[\ud800-\udfff]", text)
+def has_half_characters(text: str) -> bool:
+    """Whether it holds a lone surrogate, which no encoding can write out."""
+    return not text.isascii() and bool(re.search("[\ud800-\udfff]", text))
 
 
 def counted(count: int, noun: str) -> str:

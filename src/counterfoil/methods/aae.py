@@ -15,7 +15,7 @@ from counterfoil.networks.classifier import LabelHead
 from counterfoil.networks.layers import Shape, perceptron
 from counterfoil.training.phases import Optimiser, OptimiserSettings, Phase, Steps
 
-CODES_IN_A_STEP = 128
+_CODES_IN_A_STEP = 128
 _DAMPING = 0.5
 _CHOICES = 32
 """Draws from the prior, among which a label picks its code."""
@@ -78,7 +78,7 @@ class Adversarial(Latent):
         optimiser = Optimiser(name, network, self.settings.criticism)
         count = self.settings.critic_steps
         return Steps(
-            name, lambda _: recent_codes(materials, CODES_IN_A_STEP), loss, [optimiser], count
+            name, lambda _: recent_codes(materials, _CODES_IN_A_STEP), loss, [optimiser], count
         )
 
 

@@ -7,7 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from counterfoil.corpus.batches import BOUNDARY, length_batches
+from counterfoil.corpus.batches import length_batches
 from counterfoil.corpus.tokenisers import Tokeniser
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.editing import Rewrite
@@ -98,7 +98,7 @@ class Attributed(Latent):
                 with hardware.autocast():
                     beliefs = self.classifier(written)[:, request.label].exp().tolist()
                 sequences = written.sequences()
-                cut += int((sequences.last_tokens() != BOUNDARY).sum())
+                cut += int(sequences.unfinished().sum())
                 spelled = tokeniser.decode(sequences)
                 for row, text, belief in zip(rows, spelled, beliefs, strict=True):
                     found[row].setdefault(text, belief)

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.corpus.folding import words_in
 from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.passages import is_word
@@ -58,7 +57,7 @@ class Space:
                 *(each.to(run.hardware.device) for each in part), greedy, run.hardware
             )
             sequences = batch.sequences()
-            warn_of_cuts(int((sequences.last_tokens() != BOUNDARY).sum()), run.record.longest)
+            warn_of_cuts(int(sequences.unfinished().sum()), run.record.longest)
             texts += run.tokeniser.decode(sequences)
         return texts
 

@@ -1,7 +1,6 @@
 """A trained run, and what can be done with it."""
 
 import os
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -13,10 +12,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from counterfoil.corpus.batches import BOUNDARY, Sequences
+from counterfoil.corpus.batches import Sequences
 from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.splits import Splits
-from counterfoil.corpus.texts import fold, listed_texts
+from counterfoil.corpus.texts import fold, has_half_characters, listed_texts
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.editing import Rewrite
 from counterfoil.decoding.sampler import warn_of_cuts
@@ -152,7 +151,7 @@ class Run(Rewriter):
         random.manual_seed(random.seed() if seed is None else seed)
         draw = Draw(temperature, top_k, top_p, random)
         labels = torch.from_numpy(self._label_ids(label)).to(self.hardware.device)
-        if re.search("[\ud800-\udfff]", prefix):
+        if has_half_characters(prefix):
             raise CounterfoilError("the prefix is not valid text. Give it in UTF-8")
         # Unless tokens are characters, a space belongs to the token that follows it.
         stem = prefix if self.tokeniser.kind == "char" else prefix.removesuffix(" ")
@@ -182,7 +181,7 @@ class Run(Rewriter):
                     f"{fruitless:,} samples in a row {fault}. Raise the temperature, or leave out "
                     + ("--novel" if novel else "the prefix's last space")
                 )
-            cut += int(np.count_nonzero(sequences.last_tokens()[kept] != BOUNDARY))
+            cut += int(sequences.unfinished()[kept].sum())
             count -= len(kept)
             yield [texts[row] for row in kept]
         warn_of_cuts(cut, self.record.longest)
