@@ -39,12 +39,16 @@ def main(data):
         shares = *map(np.mean, right), np.mean(right[0] & right[1]), len(set(texts)) / len(texts)
         return 100 * np.array(shares)
 
-    (run,) = runs(corpus, MINUTES, method="controlled")
+    (run,) = runs(corpus, MINUTES, method="controlled", tokens="word")
     heading("Asked for", "Sentiment (%)", "Tense (%)", "Both (%)", "Distinct (%)")
     train, shown, ours, real = run.splits.train, {}, [], []
-    cooled = []
+    cooled, first_draws = [], []
+    settings = run.settings
     for labels in product(LABELS, TENSES):
         cooled.append(obeyed(run.sample(SAMPLES, label=labels, temperature=0.7, seed=0), labels))
+        run.model.settings = settings.model_copy(update={"redraws": 0})
+        first_draws.append(obeyed(run.sample(SAMPLES, label=labels, seed=0), labels))
+        run.model.settings = settings
         samples = run.sample(SAMPLES, label=labels, seed=0)
         rows = zip(train.texts, *train.labels.values(), strict=True)
         real.append(obeyed([text for text, *own in rows if tuple(own) == labels][:SAMPLES], labels))
@@ -52,6 +56,7 @@ def main(data):
         row(", ".join(labels), ours[-1:], ".1f")
         shown[", ".join(labels)] = samples[:2]
     row("Mean", [np.mean(ours, 0)], ".1f")
+    row("Mean without redraws", [np.mean(first_draws, 0)], ".1f")
     row("Mean at temperature 0.7", [np.mean(cooled, 0)], ".1f")
     row("Real text with those labels", [np.mean(real, 0)], ".1f")
     found = finding(collapse.CHECK, run)

@@ -1,6 +1,6 @@
 """Controlled generation: a VAE whose samples must show a classifier the labels they were given."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -17,6 +17,7 @@ from counterfoil.methods.latent import Lesson
 from counterfoil.methods.sources import Epochs
 from counterfoil.methods.vae import VAE, VAESettings
 from counterfoil.networks.batch import Batch
+from counterfoil.networks.hardware import Hardware
 from counterfoil.training.phases import Moment, Optimiser, OptimiserSettings, Phase, Steps
 
 _CONTROL_SHARE = 0.3
@@ -29,6 +30,7 @@ class ControlledSettings(AttributedSettings, VAESettings):
     sleep: OptimiserSettings = OptimiserSettings(rate=5e-4, anneal=True)
     code_weight: float = Field(default=0.1, ge=0, description="Of finding a sample's code again")
     sleep_weight: float = Field(default=0.1, ge=0, description="Of samples, to the classifier")
+    redraws: int = Field(default=3, ge=0, le=100, description="Of a sample that misses its labels")
 
 
 class Dream(NamedTuple):
@@ -47,6 +49,7 @@ class Controlled(Attributed, VAE):
         "label_weight": 0.1,
         "free_bits": 0,
         "skip": 0,
+        "redraws": 0,
     }
     needs_labels = True
     settings: ControlledSettings
@@ -114,6 +117,26 @@ class Controlled(Attributed, VAE):
         awake = self.classifier.loss(real)
         loss: Tensor = awake.mean() + self.settings.sleep_weight * asleep.mean()
         return loss
+
+    @torch.no_grad()
+    def generate(
+        self, labels: Tensor, draw: Draw, hardware: Hardware, prefix: Sequence[int] = ()
+    ) -> Batch:
+        """A text in which the run's own classifier misses a given label is drawn again."""
+        texts = super().generate(labels, draw, hardware, prefix)
+        tokens = functional.pad(texts.tokens, (0, self.shape.longest - texts.tokens.shape[1]))
+        lengths, rows = texts.lengths, torch.arange(len(labels), device=labels.device)
+        for _ in range(self.settings.redraws if labels.any() and not prefix else 0):
+            with hardware.autocast():
+                beliefs = self.classifier(texts).gather(1, texts.labels).amin(1).exp()
+            if not len(rows := rows[beliefs < 0.5]):
+                break
+            texts = super().generate(labels[rows], draw, hardware)
+            tokens[rows] = functional.pad(
+                texts.tokens, (0, tokens.shape[1] - texts.tokens.shape[1])
+            )
+            lengths[rows] = texts.lengths
+        return Batch(tokens[:, : int(lengths.max())], lengths, labels)
 
     def log_probabilities(self, batch: Batch) -> Tensor:
         """A text pays for each label that the classifier has to supply."""
