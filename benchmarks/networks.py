@@ -92,7 +92,9 @@ def daae_row(device, vocabulary=10_000):
     for precision in PRECISIONS:
         hardware = Hardware.choose(precision=precision)
         model = method(method.settings_type.resolve(method.paper_preset), Shape(vocabulary, 0, 22))
-        (phase,) = model.to(device).phases(Materials(texts, texts, hardware, 0, Store()))
+        (phase,) = model.to(device).phases(
+            Materials(texts, texts, hardware, 0, Store(), None, None)
+        )
         phase.begin()
         stepper = Stepper([each for part in phase.parts for each in part.optimisers], hardware)
         times.append(seconds(partial(_round, stepper, phase)))
@@ -108,7 +110,7 @@ def _critic_updates(run, tokens, precision, plain_form=False):
     """The same networks and length batches on both sides, so only the penalty's form differs."""
     method, hardware = METHODS["softmax-gan"], Hardware.choose(precision=precision)
     model = method(method.settings_type(), run.model.shape).to(hardware.device)
-    critic = model.phases(Materials(tokens, tokens, hardware, 0, Store()))[0].parts[0]
+    critic = model.phases(Materials(tokens, tokens, hardware, 0, Store(), None, None))[0].parts[0]
 
     def plain_loss(batch):
         with torch.no_grad():
@@ -137,7 +139,7 @@ def _epoch(run, tokens, width):
     settings = METHODS["mle"].settings_type.resolve({"generator": generator, "batch_size": BATCH})
     model = METHODS["mle"](settings, run.model.shape).to(run.hardware.device)
     valid = run.encode_tokens(run.splits.valid.texts)
-    phases = model.phases(Materials(tokens, valid, run.hardware, 0, Store()))
+    phases = model.phases(Materials(tokens, valid, run.hardware, 0, Store(), None, None))
     return lambda: Loop(model, Store(), phases, Budget(epochs=1), run.hardware).run()
 
 

@@ -18,6 +18,7 @@ from yelp import Yelp
 import counterfoil
 
 MINUTES = 5
+ADVISER = "distilbert/distilbert-base-uncased"
 FORMS = *[".1f"] * 5, ".0f"
 
 
@@ -26,7 +27,7 @@ def timed(yelp, rewriter, sources):
     start, alone = perf_counter(), []
     outputs = yelp.rewritten(rewriter, sources)
     rate = sum(map(len, sources)) / (perf_counter() - start)
-    for text in sources[0][::10]:
+    for text in sources[0][::20]:
         start = perf_counter()
         rewriter.transfer([text], "positive")
         alone.append(1000 * (perf_counter() - start))
@@ -62,9 +63,17 @@ def main(data, systems):
         else:
             asked, answers = sources, people
         if system in ("edit", "arae"):
-            rewriter = trained(yelp.train, method=system, minutes=MINUTES)
+            # The pretrained model has the last third of the time, and changes nothing before it.
+            helped = {"minutes": 1.5 * MINUTES, "settings": {"pretrained": ADVISER}}
+            options = helped if system == "edit" else {"minutes": MINUTES}
+            rewriter = trained(yelp.train, method=system, **options)
         else:
             rewriter = counterfoil.load(system)
+        if getattr(getattr(rewriter, "model", None), "adviser", None):
+            name = f"{system}, with a pretrained model"
+            outputs, speeds[name] = timed(yelp, rewriter, asked)
+            row(f"`{name}`", [yelp.scores(outputs, asked, answers)], *FORMS)
+            rewriter.model.adviser = None
         outputs, speeds[system] = timed(yelp, rewriter, asked)
         row(f"`{system}`", [yelp.scores(outputs, asked, answers)], *FORMS)
         if isinstance(rewriter, counterfoil.Run) and rewriter.record.method == "arae":

@@ -115,3 +115,29 @@ def train_latent(opinions, tmp_path_factory):
         )
 
     return train
+
+
+@pytest.fixture(scope="session")
+def detector_run(sentences, tmp_path_factory):
+    import counterfoil
+
+    settings = {"reader": {"embedding": 16, "width": 32}, "epochs": 25, "batch_size": 64}
+    settings["detection.rate"] = 0.02
+    folder = tmp_path_factory.mktemp("detector")
+    return counterfoil.train(sentences, folder, method="detector", settings=settings)
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(opinions, tmp_path_factory):
+    """The folder of an untrained BERT that knows the opinions' words."""
+    import transformers
+
+    words = sorted({word for text in opinions.texts for word in text.split()})
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    sizes["initializer_range"] = 0.2
+    configuration = transformers.BertConfig(vocab_size=len(tokens), num_hidden_layers=1, **sizes)
+    folder = tmp_path_factory.mktemp("encoder")
+    transformers.BertForMaskedLM(configuration).save_pretrained(folder)
+    transformers.BertTokenizer({token: n for n, token in enumerate(tokens)}).save_pretrained(folder)
+    return folder

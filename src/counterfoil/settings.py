@@ -2,11 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from counterfoil.errors import CounterfoilError
+
+_Item = TypeVar("_Item")
+Listed = Annotated[
+    tuple[_Item, ...],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
+]
+"""A setting of several values, of which one may be given bare."""
 
 
 class Settings(BaseModel):
@@ -29,7 +36,8 @@ class Settings(BaseModel):
                 group = values
                 for part in groups:
                     group = group[part]
-                group[name] = value.lower() if isinstance(value, str) else value  # A keyword.
+                keyword = isinstance(value, str) and isinstance(known[key], str)
+                group[name] = value.lower() if keyword else value
         try:
             return cls.model_validate(values)
         except ValidationError as error:

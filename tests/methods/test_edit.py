@@ -6,9 +6,11 @@ import torch
 
 import counterfoil
 from counterfoil import CounterfoilError
+from counterfoil.methods import adviser
 from counterfoil.methods.edit import Editing
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.classifier import TextClassifier
+from counterfoil.training.phases import OptimiserSettings
 
 HAPPY, SAD = "(good|lovely|fine)", "(bad|awful|poor)"
 
@@ -32,9 +34,28 @@ def test_it_fails_without_its_classifier_or_its_infiller(
     loss = getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *arguments: 0 * loss(*arguments))
     # With a vocabulary this small, more proposals would be all of it.
-    settings = edit_run.record.settings | {"proposals": {"count": 2, "likeness": 0}}
+    settings = edit_run.record.settings | {"proposals": {"count": 2, "likeness": 0, "opinion": 99}}
     run = counterfoil.train(edit_run.splits, tmp_path, method="edit", settings=settings)
     assert turned(run) < 0.3
+
+
+def test_a_list_of_opinions_keeps_none(edit_run):
+    (found,) = edit_run.transfer(["the tea is bad , awful , poor and bad ."], "happy")
+    assert not re.search(SAD, found)
+
+
+def test_a_pretrained_model_proposes_and_judges(edit_run, tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(adviser, "_ADAM", OptimiserSettings(rate=0.01))
+    monkeypatch.setattr(adviser, "_BATCH", 8)
+    settings = edit_run.record.settings | {"pretrained": str(tiny_encoder)}
+    counterfoil.train(edit_run.splits, tmp_path, method="edit", settings=settings)
+    run = counterfoil.load(tmp_path)
+    assert turned(run) > 0.9
+    happy = run.model.adviser.judge([("the", "tea", "is", word, ".") for word in ("good", "bad")])
+    assert happy[0, 1].exp() > 0.5 > happy[1, 1].exp()
+    fits = run.model.adviser.fits([("", "tea", "is", "good", ".")], [0], [("the",), ("is",), ()])
+    assert fits[0, 0] > fits[0, 1]
+    assert fits[0, 2].isnan()
 
 
 def test_names_numbers_case_and_marks_come_through(edit_run):

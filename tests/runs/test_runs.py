@@ -11,6 +11,7 @@ from counterfoil import CounterfoilError, CounterfoilWarning
 from counterfoil.corpus.texts import Corpus
 from counterfoil.methods.registry import METHODS
 from counterfoil.runs.folder import Folder
+from counterfoil.runs.scoring import bases_of
 
 SMALL = {"generator.width": 32}
 
@@ -104,6 +105,8 @@ def test_a_few_lines_shorter_than_any_filter_train(tmp_path, method, count):
         assert len(run.sample(5)) == 5
     if run.can("encode"):
         assert len(run.encode(["a", "z", ""])) == 3
+    if bases_of(run):
+        assert np.isfinite(run.score(["a", "z z z z z z z z z"])).all()
     if run.can("transfer"):
         assert len(run.transfer(["a", "z", ""], "odd")) == 3
 
@@ -111,7 +114,15 @@ def test_a_few_lines_shorter_than_any_filter_train(tmp_path, method, count):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_very_long_line_is_cut_and_counted(sentences, tmp_path, method):
     texts, held_out = labelled_if_need_be(method, [*sentences, "cat " * 2000]), sentences[:9]
-    run = counterfoil.train(texts, tmp_path, method=method, epochs=1, valid=held_out, test=held_out)
+    run = counterfoil.train(
+        texts,
+        tmp_path,
+        method=method,
+        epochs=1,
+        valid=held_out,
+        test=held_out,
+        settings={"max_tokens": 96},
+    )
     assert run.summary.cut_texts == 1
 
 

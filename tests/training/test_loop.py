@@ -106,7 +106,7 @@ def test_stopping_at_every_tick_changes_nothing():
 
     def start(checkpoint=None):
         model, workspace = SeqGAN(SeqGANSettings.resolve(small), Shape(6, 2, 8)), Store()
-        phases = model.phases(Materials(texts, texts, CPU, 0, workspace))
+        phases = model.phases(Materials(texts, texts, CPU, 0, workspace, None, None))
         return Loop(model, workspace, phases, Budget(epochs=4), CPU, checkpoint)
 
     broken = start()

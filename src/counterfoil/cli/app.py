@@ -17,6 +17,7 @@ from counterfoil.cli import (
     methods,
     review,
     sample,
+    score,
     train,
     transfer,
 )
@@ -31,6 +32,7 @@ for command in (
     train.train,
     sample.sample,
     transfer.transfer,
+    score.score,
     measure.measure,
     review.review,
     compare.compare,

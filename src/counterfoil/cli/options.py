@@ -11,6 +11,9 @@ Seed = Annotated[int, _SEED]
 OptionalSeed = Annotated[int | None, _SEED]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder that `train` made.")]
 TextFile = Annotated[str, Argument(metavar="FILE", help="Texts, or - for standard input.")]
+Positive = Annotated[
+    list[str] | None, Option(metavar="LABEL", help="The label of genuine text. Repeatable.")
+]
 
 _READING = "Reading files"
 Sources = Annotated[

@@ -25,7 +25,12 @@ def review(
         Option(metavar="FILE", help="What the generator learned from. Repeatable, as LABEL=FILE."),
     ] = None,
     test: Annotated[
-        str | None, Option(metavar="FILE", help="Real text that the generator has not seen.")
+        list[str] | None,
+        Option(metavar="FILE", help="Real text that it has not seen. Repeatable, as LABEL=FILE."),
+    ] = None,
+    positive: options.Positive = None,
+    detector: Annotated[
+        Path | None, Option(metavar="RUN", help="Let this detector judge the samples.")
     ] = None,
     source: options.SourceFile = None,
     to: options.To = None,
@@ -51,21 +56,25 @@ def review(
     from counterfoil.corpus.reading import Source, read_corpus
     from counterfoil.reviewing import reviews
 
-    known: Source | None = train[0] if train else None
-    if train and (len(train) > 1 or label_column):
-        known = read_corpus(
-            *train,
+    def real(sources: list[str] | None, labels: list[str] | None) -> Source | None:
+        if not sources or (len(sources) == 1 and not labels):
+            return sources[0] if sources else None
+        return read_corpus(
+            *sources,
             text_column=text_column,
-            label_column=label_column,
+            label_column=labels,
             split_sentences=split_sentences,
             encoding=encoding,
         )
+
     with display() as progress:
         result = reviews.review(
             *files,
             out=out,
-            train=known,
-            test=test,
+            train=real(train, label_column),
+            test=real(test, label_column if positive or not train else None),
+            positive=positive or (),
+            detector=detector,
             source=source,
             to=to,
             references=references or (),
@@ -102,7 +111,12 @@ def conclude(result: "Review", out: Path, as_json: bool) -> None:
             print(harmless(f"{subject.name}: {subject.headline}\n"))
             rows = [(f.check, f.verdict, f.summary) for f in subject.findings]
             print_table(rows, ("Check", "Verdict", "Finding"))
-            print("\nRandom samples:")
+            for finding in subject.findings:
+                if finding.check == "detection" and finding.figures:
+                    print()
+                    print_table((f.name, f.spell(f.value.value)) for f, _ in finding.figures)
+            if subject.random_samples:
+                print("\nRandom samples:")
             print_lines(f"  {text}" for text in subject.random_samples[:_SAMPLES_SHOWN])
             print()
         if len(result.league) > 1:

@@ -27,6 +27,7 @@ def train(
         str | None, Option(help="By default mle. `counterfoil methods` lists them.")
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
+    positive: options.Positive = None,
     seed: options.OptionalSeed = None,
     minutes: options.Minutes = None,
     epochs: options.Epochs = None,
@@ -66,6 +67,7 @@ def train(
             seed=seed,
             preset=preset,
             settings=settings,
+            positive=positive or (),
             resume=resume,
             device=device,
             threads=threads,

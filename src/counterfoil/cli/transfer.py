@@ -1,5 +1,6 @@
 """`counterfoil transfer`."""
 
+from functools import partial
 from math import isnan
 from typing import Annotated
 
@@ -27,24 +28,23 @@ def transfer(
     as_json: options.AsJson = False,
 ) -> None:
     """Rewrite each text so that it has another label."""
-    from counterfoil.corpus.reading import read_texts
+    from counterfoil.corpus.reading import stream_texts
     from counterfoil.runs.run import load
 
-    rewriter = load(run, device=device, threads=threads)
-    rewriter.rewrites(
-        [], to, strength=strength, top=top
-    )  # Refuse a mistake before waiting for input.
-    texts = read_texts(file, text_column, encoding)
-    found = rewriter.rewrites(texts, to, strength=strength, top=top)
-    if not as_json:
-        for alternatives in found:
-            print_lines([*(each.text for each in alternatives), *[""] * (top - len(alternatives))])
-        return
+    rewrite = partial(
+        load(run, device=device, threads=threads).rewrites, to=to, strength=strength, top=top
+    )
+    rewrite([])  # Refuse a mistake before waiting for input.
     rows = []
-    for source, alternatives in zip(texts, found, strict=True):
-        first, *others = (
-            {"text": text, "confidence": None if isnan(confidence) else confidence}
-            for text, confidence in alternatives
-        )
-        rows.append({"source": source, **first, "alternatives": others})
-    print_json({"rewrites": rows})
+    for texts in stream_texts(file, text_column, encoding):
+        for source, found in zip(texts, rewrite(texts), strict=True):
+            if as_json:
+                first, *others = (
+                    {"text": text, "confidence": None if isnan(confidence) else confidence}
+                    for text, confidence in found
+                )
+                rows.append({"source": source, **first, "alternatives": others})
+            else:
+                print_lines([*(each.text for each in found), *[""] * (top - len(found))])
+    if as_json:
+        print_json({"rewrites": rows})

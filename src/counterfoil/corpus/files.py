@@ -5,9 +5,12 @@ import gzip
 import io
 import sys
 import zlib
-from collections.abc import Collection
-from contextlib import nullcontext, suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import cast
 
 import webencodings
 
@@ -15,6 +18,7 @@ from counterfoil.corpus.limits import MOST, check_limit
 from counterfoil.errors import CounterfoilError
 
 STANDARD_INPUT = Path("-")
+_STREAMED_BYTES = 1 << 18
 _ABOUT_THE_DATA = {"readme", "license", "licence"}
 
 
@@ -48,47 +52,71 @@ def files_in(folder: Path, suffixes: Collection[str]) -> tuple[list[Path], int]:
 def read_bytes(path: Path) -> bytes:
     """The contents of a file or of standard input, decompressed if they are gzip."""
     data = io.BytesIO()
+    check_limit(path.stat().st_size if path.is_file() else 0, "bytes", "the file")
+    with _opened(path) as file:
+        if isinstance(file, gzip.GzipFile) and path.is_file():
+            # Seeking measures the contents without holding them.
+            check_limit(file.seek(MOST["bytes"] + 1), "bytes", "the decompressed file")
+            file.seek(0)
+        while piece := file.read(2**24):  # A pipe's size is not known beforehand.
+            data.write(piece)
+            check_limit(data.tell(), "bytes", "the file")
+    return data.getvalue()
+
+
+def read_lines(path: Path, encoding: str | None) -> Iterator[list[str]]:
+    """A file's lines, as many at a time as have arrived, in memory that does not grow."""
+    rest = ""
+    with _opened(path) as file:
+        for text in _decoded(iter(partial(file.read1, _STREAMED_BYTES), b""), encoding):
+            *lines, rest = (rest + text).split("\n")
+            check_limit(len(rest), "characters", f"the line that starts {rest[:40]!r}", "Cut it up")
+            if lines:
+                yield lines
+    if rest:
+        yield [rest]
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    """Text by its byte-order mark, else by `encoding`, else as UTF-8. Lines end in `\\n`."""
+    text = "".join(_decoded([data], encoding))
+    check_limit(text.count("\n"), "lines", "the file")
+    return text
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[io.BufferedIOBase]:
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
-            check_limit(path.stat().st_size if path.is_file() else 0, "bytes", "the file")
-            while piece := file.read(2**24):  # A pipe's size is not known beforehand.
-                data.write(piece)
-                check_limit(data.tell(), "bytes", "the file")
-        if not data.getvalue().startswith(b"\x1f\x8b"):
-            return data.getvalue()
-        data.seek(0)
-        with gzip.open(data) as unpacked:
-            # Seeking measures the contents without holding them.
-            check_limit(unpacked.seek(MOST["bytes"] + 1), "bytes", "the decompressed file")
-            unpacked.seek(0)
-            return unpacked.read()
+            buffered = cast(io.BufferedReader, file)
+            yield gzip.GzipFile(fileobj=file) if buffered.peek(2)[:2] == b"\x1f\x8b" else buffered
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise CounterfoilError(f"the gzip file is damaged ({error}). Fetch it again.") from None
     except OSError as error:
         raise CounterfoilError(f"{error.strerror}. Check the file's name and access.") from None
 
 
-def decode(data: bytes, encoding: str | None) -> str:
-    """Text by its byte-order mark, else by `encoding`, else as UTF-8. Lines end in `\\n`."""
-    text: str
-    try:
-        text, _ = webencodings.decode(data, _web_encoding(encoding or "utf-8"), errors="strict")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise CounterfoilError(
-            f"line {line} is not {encoding or 'UTF-8'} text. Save the file as UTF-8 text, or name "
-            "its encoding: Excel's is often --encoding windows-1252."
-        ) from None
-    # Files that were joined end to end keep their byte-order marks.
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
-    if (position := text.find("\0")) >= 0:
-        line = text.count("\n", 0, position) + 1
-        raise CounterfoilError(
-            f"line {line} holds a NUL character, which text does not. Remove it, or if the file "
-            "is UTF-16 without a byte-order mark, pass --encoding utf-16le."
-        )
-    check_limit(text.count("\n"), "lines", "the file")
-    return text
+def _decoded(blocks: Iterable[bytes], encoding: str | None) -> Iterator[str]:
+    decoder = webencodings.IncrementalDecoder(_web_encoding(encoding or "utf-8"), errors="strict")
+    newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
+    for block in chain(blocks, [b""]):
+        try:
+            text = newlines.decode(decoder.decode(block, final=not block), final=not block)
+        except UnicodeDecodeError as error:
+            line += error.object.count(b"\n", 0, error.start)
+            raise CounterfoilError(
+                f"line {line} is not {encoding or 'UTF-8'} text. Save the file as UTF-8 text, or "
+                "name its encoding: Excel's is often --encoding windows-1252."
+            ) from None
+        if (position := text.find("\0")) >= 0:
+            line += text.count("\n", 0, position)
+            raise CounterfoilError(
+                f"line {line} holds a NUL character, which text does not. Remove it, or if the "
+                "file is UTF-16 without a byte-order mark, pass --encoding utf-16le."
+            )
+        line += text.count("\n")
+        # Files that were joined end to end keep their byte-order marks.
+        yield text.replace("\ufeff", "")
 
 
 def _web_encoding(name: str) -> object:

@@ -9,7 +9,7 @@ from tokenizers import PreTokenizedString, Regex, normalizers, pre_tokenizers
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 CLITIC = r"(?:n't|'(?:s|m|d|ll|re|ve))\b"
-_LETTERS = rf"[\p{{L}}\p{{M}}\p{{N}}_&&[^{UNSPACED}]]+"
+LETTERS = rf"[\p{{L}}\p{{M}}\p{{N}}_&&[^{UNSPACED}]]+"
 _WITHIN_A_SENTENCE = re.compile(r"(?<=[^\W\d_] )[^\W\d_]+(?:['-][^\W\d_]+)*")
 _TEXTS_COUNTED = 100_000
 
@@ -23,7 +23,7 @@ NORMALISER = normalizers.Sequence(
     ]
 )
 SPLITTER = pre_tokenizers.Split(
-    Regex(rf"{_LETTERS}(?:['-]{_LETTERS})*|\S\p{{M}}*"), "removed", invert=True
+    Regex(rf"{LETTERS}(?:['-]{LETTERS})*|\S\p{{M}}*"), "removed", invert=True
 )
 
 

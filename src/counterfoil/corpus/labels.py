@@ -69,3 +69,32 @@ class LabelSet:
     def __str__(self) -> str:
         several = len(self.columns) > 1
         return ", ".join(f"{name}={value}" if several else f"{value}" for name, value in self._ids)
+
+
+def genuineness(corpus: Corpus, positive: Sequence[str]) -> list[bool | None]:
+    """Whether each text has one of the `positive` labels, or None if it lacks their column."""
+    labels = LabelSet.of(corpus)
+    found = [labels.spell(number) for label in positive for _, number in labels.matching(label)]
+    column = found[0][0] if found else next(iter(labels.columns), "")
+    values = {value for name, value in found if name == column}
+    return [
+        cell in values if cell else None for cell in corpus.labels.get(column, [""] * len(corpus))
+    ]
+
+
+def check_positive(corpus: Corpus, positive: Sequence[str]) -> None:
+    """Refuse labels that do not part the corpus into genuine texts and others."""
+    labels = LabelSet.of(corpus)
+    if labels and not positive:
+        raise CounterfoilError(
+            f"the texts have labels ({labels!s:.200}). Name the genuine ones with --positive, or "
+            "take all the texts as genuine with --label-column none"
+        )
+    if positive and not labels:
+        raise CounterfoilError(
+            "--positive needs labels. Give --label-column, or each file as LABEL=FILE"
+        )
+    if len({labels.spell(int(labels.parse([label]).max()))[0] for label in positive}) > 1:
+        raise CounterfoilError("the labels of --positive must all be of one column")
+    if positive and False not in genuineness(corpus, positive):
+        raise CounterfoilError("every labelled text is --positive. Give some that are not genuine")

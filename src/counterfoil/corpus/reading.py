@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeAlias
 
 from counterfoil.corpus.cells import Table
 from counterfoil.corpus.columns import NO_LABELS, read_table
-from counterfoil.corpus.files import STANDARD_INPUT, files_in, read_bytes, suffix_of
+from counterfoil.corpus.files import STANDARD_INPUT, files_in, read_bytes, read_lines, suffix_of
 from counterfoil.corpus.formats import FORMATS, PLAIN, Content, from_columns, from_items, parse
 from counterfoil.corpus.limits import check_limit
 from counterfoil.corpus.prose import sentences
@@ -91,6 +91,20 @@ def read_texts(source: Source, text_column: str | int | None, encoding: str | No
     return read_corpus(
         source, text_column=text_column, label_column=NO_LABELS, encoding=encoding, keep_blank=True
     ).texts
+
+
+def stream_texts(source: str, text_column: str | None, encoding: str | None) -> Iterator[list[str]]:
+    """`read_texts`, a part at a time. Only plain text is not held whole."""
+    path = Path(source)
+    plain = FORMATS.get(suffix_of(path), PLAIN) == PLAIN and text_column is None
+    if plain and (path == STANDARD_INPUT or (path.exists() and not path.is_dir())):
+        with _blaming("standard input" if path == STANDARD_INPUT else source):
+            for lines in read_lines(path, encoding):
+                texts = [unicodedata.normalize("NFC", line.strip()) for line in lines]
+                _check(Corpus(texts))
+                yield texts
+    else:
+        yield read_texts(source, text_column, encoding)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ Floats = NDArray[np.float32]
 HIDDEN = ""
 """Stands for a word that a discriminator is not shown."""
 _LONGEST_GAP = 3
+_ODDS_OF_AN_OPINION = 4
 
 
 class Rewrite(NamedTuple):
@@ -43,14 +44,14 @@ class Editor(Protocol):
         """Whether it says so little that an edit of a neighbour may take it along."""
 
     def odds(self, texts: Sequence[Words]) -> Floats:
-        """The label's log-odds in each text, and in its least fitting clause: [texts, 2]."""
+        """The label's log-odds in each text, and how many words speak against it: [texts, 2]."""
 
     def propose(
         self, texts: Sequence[Words], gaps: Sequence[list[Gap]]
     ) -> list[list[Proposal]]: ...
 
-    def fluency(self, texts: Sequence[Words]) -> Floats:
-        """In nats, comparable between edits of one sentence: [texts]."""
+    def merit(self, texts: Sequence[Words]) -> Floats:
+        """Fluency, and all else that is too slow to ask of every draft, in nats: [texts]."""
 
 
 class SearchSettings(Settings):
@@ -59,12 +60,11 @@ class SearchSettings(Settings):
     shortlist: int = Field(default=10, ge=1, le=1000, description="Drafts judged for fluency")
     edits: int = Field(default=8, ge=1, le=64, description="The most in a sentence")
     goal: float = Field(default=3, description="Log-odds beyond which the label gains little")
-    clause_goal: float = Field(default=-4, description="The same for the least fitting clause")
     label_weight: float = Field(default=5, ge=0, description="Of the label's log-odds")
-    clause_weight: float = Field(default=3, ge=0, description="Of the least fitting clause's")
+    opinion_cost: float = Field(default=15, ge=0, description="Nats for each word against it")
     likeness_weight: float = Field(default=3, ge=0, description="Of new words' likeness to old")
     edit_cost: float = Field(default=1, ge=0, description="Nats for each place that is edited")
-    word_cost: float = Field(default=9, ge=0, description="Nats for each word taken or added")
+    word_cost: float = Field(default=10, ge=0, description="Nats for each word taken or added")
 
 
 class _Draft(NamedTuple):
@@ -155,7 +155,7 @@ class Search:
             places = {at: to for at, to in _places(task, draft).items() if task.free[at]}
             suspects.append(list(places))
             texts += [(*draft.words[:to], HIDDEN, *draft.words[to + 1 :]) for to in places.values()]
-        odds = iter(self.editor.odds(texts).sum(1).tolist() if texts else [])
+        odds = iter((self.editor.odds(texts) @ [1, -_ODDS_OF_AN_OPINION]).tolist() if texts else [])
         return [{at: next(odds) for at in each} for each in suspects]
 
     def _gaps(self, task: _Task, draft: _Draft, blame: dict[int, float]) -> dict[Gap, int]:
@@ -202,14 +202,16 @@ class Search:
     def _rewarded(self, groups: list[list[_Draft]]) -> list[list[_Draft]]:
         settings, texts = self.settings, [draft.words for group in groups for draft in group]
         odds = self.editor.odds(texts) if texts else np.zeros((0, 2))
-        shortfalls = np.logaddexp(0, [self.strength * settings.goal, settings.clause_goal] - odds)
-        rewards = -self.strength * shortfalls @ [settings.label_weight, settings.clause_weight]
+        shortfall = np.logaddexp(0, self.strength * settings.goal - odds[:, 0])
+        rewards = -self.strength * (
+            settings.label_weight * shortfall + settings.opinion_cost * odds[:, 1]
+        )
         found = zip(odds[:, 0].tolist(), rewards.tolist(), strict=True)
         return [[_Draft(*draft[:4], *next(found)) for draft in group] for group in groups]
 
     def _scored(self, groups: list[list[_Draft]]) -> list[list[_Draft]]:
         texts = [draft.words for group in groups for draft in group]
-        found = iter(self.editor.fluency(texts).tolist() if texts else [])
+        found = iter(self.editor.merit(texts).tolist() if texts else [])
         return [
             [draft._replace(score=draft.reward + next(found) - draft.cost) for draft in group]
             for group in groups

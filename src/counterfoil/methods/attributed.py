@@ -77,7 +77,7 @@ class Attributed(Latent):
         """The greedy decoding, and for alternatives samples, the most convincing first."""
         unlabelled = np.zeros((len(sentences), len(self.shape.columns)), np.int64)
         texts = tokeniser.encode(sentences, unlabelled)
-        column = int(np.searchsorted(np.cumsum(self.shape.columns), request.label))
+        column = self.shape.column_of(request.label)
         random = torch.Generator(hardware.device).manual_seed(0)
         draws = [Draw(0)] + [Draw(_TEMPERATURE_OF_ALTERNATIVES, random=random)] * (
             2 * request.top - 2

@@ -5,10 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor, nn
 
 from counterfoil.corpus.batches import Sequences
+from counterfoil.corpus.splits import Splits
+from counterfoil.corpus.texts import Corpus
 from counterfoil.corpus.tokenisers import Kind, Tokeniser
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.editing import Rewrite
@@ -53,7 +57,8 @@ class Materials:
     hardware: Hardware
     seed: int
     workspace: Store
-    words: Sequence[str] = ()  # Each token, spelled.
+    tokeniser: Tokeniser
+    splits: Splits  # The same as text, whole.
 
 
 class Method(nn.Module, ABC):
@@ -78,6 +83,10 @@ class Method(nn.Module, ABC):
     def suited_to(cls, scale: Scale) -> Mapping[str, Any]:
         """Changes to the default settings for this much text and time."""
         return {}
+
+    @classmethod
+    def check(cls, settings: Any, train: Corpus) -> None:
+        """Refuse a corpus that does not fit the settings, before anything is written."""
 
     @abstractmethod
     def phases(self, materials: Materials) -> list[Phase]: ...
@@ -151,6 +160,25 @@ class Topics(Protocol):
     def topics(self) -> Tensor: ...
 
 
+@runtime_checkable
+class Discriminates(Protocol):
+    """Has a discriminator, whose output is higher for real text: [rows]."""
+
+    def realness(self, batch: Batch) -> Tensor: ...
+
+
+class Detection(NamedTuple):
+    odds: NDArray[np.float32]  # [texts], calibrated.
+    faults: NDArray[np.float32] | None  # [texts, most words or more]: each word's chance of one.
+
+
+@runtime_checkable
+class Detects(Protocol):
+    """Gives the log-odds that each text, cut into words, is genuine."""
+
+    def detect(self, texts: Sequence[list[str]], hardware: Hardware) -> Detection: ...
+
+
 class Request(NamedTuple):
     """What a rewrite is to be."""
 
@@ -178,4 +206,6 @@ CAPABILITIES: dict[str, type] = {
     "decode": Decodes,
     "topics": Topics,
     "transfer": Transfers,
+    "discriminate": Discriminates,
+    "detect": Detects,
 }

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from counterfoil.corpus.tokenisers import Tokeniser
 from counterfoil.decoding.editing import Rewrite, Search, SearchSettings
+from counterfoil.methods.adviser import Adviser
 from counterfoil.methods.base import Materials, Method, Request, Scale
 from counterfoil.methods.classifying import classifier_phase
 from counterfoil.methods.editor import ProposalSettings, TrainedEditor
@@ -22,6 +23,7 @@ from counterfoil.networks.classifier import ClassifierSettings, TextClassifier
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.infiller import Infiller
 from counterfoil.networks.layers import Shape
+from counterfoil.networks.leanings import Leanings
 from counterfoil.networks.reader import ReaderSettings
 from counterfoil.networks.softmax_loss import softmax_loss
 from counterfoil.training.phases import Moment, Optimiser, Phase, Steps
@@ -36,6 +38,7 @@ class EditSettings(MLESettings):
     fillers: int = Field(default=4096, ge=2, le=10**6, description="Words and phrases to propose")
     proposals: ProposalSettings = ProposalSettings()
     search: SearchSettings = SearchSettings()
+    pretrained: str | None = Field(default=None, description="A masked language model, to help")
 
 
 class Gaps(NamedTuple):
@@ -61,6 +64,8 @@ class Editing(Method):
         self.language = MLE(settings, shape)
         self.fillers = Fillers(min(settings.fillers, 4 * shape.vocabulary), shape.vocabulary)
         self.infiller = Infiller(settings.infiller, shape, len(self.fillers.tokens))
+        self.leanings = Leanings(shape.vocabulary)
+        self.adviser = Adviser(shape) if settings.pretrained else None
         self.register_buffer("unigram", torch.zeros(shape.vocabulary))
 
     @classmethod
@@ -74,6 +79,8 @@ class Editing(Method):
 
         def begin() -> None:
             self.unigram.copy_(log_unigram(materials.train, self.shape.vocabulary))
+            self.leanings.count(materials.train)
+            self.leanings.to(materials.hardware.device)
             self.infiller.output.bias.data.copy_(self.fillers.choose(materials))
 
         def gaps(moment: Moment) -> Gaps:
@@ -85,11 +92,14 @@ class Editing(Method):
         optimiser = Optimiser("infilling", self.infiller, settings.likelihood)
         steps = Steps("infilling", gaps, self.infilling_loss, [optimiser])
         rounds = math.ceil(settings.likelihood_epochs * epochs.steps)
-        return [
+        phases = [
             classifier_phase(self.classifier, materials, 0.17),
             replace(self.language.likelihood_phase(materials, "language model"), share=0.5),
             Phase("infiller", [steps], rounds, 0.33, epochs.steps, begin=begin),
         ]
+        if self.adviser and settings.pretrained:
+            phases.append(self.adviser.phase(settings.pretrained, materials, 0.5))
+        return phases
 
     def infilling_loss(self, given: Gaps) -> Tensor:
         infiller, counted = self.infiller, given.fillers >= 0

@@ -37,7 +37,7 @@ class Fillers(nn.Module):
         train, room = materials.train, len(self.keys) - 1
         tokens = np.minimum(train.tokens[:_TOKENS_COUNTED], self.base - 1)
         labels = np.repeat(train.labels, train.lengths, 0)[:_TOKENS_COUNTED]
-        usable = np.array([*map(_is_proposable, materials.words), False])[tokens]
+        usable = np.array([*map(_is_proposable, materials.tokeniser.words), False])[tokens]
         keys, fitting, found = np.zeros_like(tokens), usable, []
         for size in range(_LONGEST):
             keys = keys + np.roll(tokens, -size) * self.base**size

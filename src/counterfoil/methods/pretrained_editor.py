@@ -14,7 +14,7 @@ from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.pretrained import Pretrained
 
 SEARCH = SearchSettings(
-    beam=1, suspects=2, shortlist=8, goal=3, clause_goal=-1, label_weight=6, word_cost=7
+    beam=1, suspects=2, shortlist=8, goal=3, label_weight=6, opinion_cost=14, word_cost=7
 )
 _PROPOSER = "distilbert/distilbert-base-uncased"
 _CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -27,6 +27,7 @@ _NEUTRAL = 1.0
 """Standard deviations along the line between the poles, within which a word leans neither way."""
 _COMMONEST = slice(1996, 7000)
 """The proposer's words go by frequency, from "the"."""
+_MILD = 0.5
 _PROPOSED = 4
 _LIKENESS = 8
 _LEANING = 2.0
@@ -79,10 +80,11 @@ class PretrainedEditor:
         classified, found = self._odds(texts), []
         for text in texts:
             evidence = list(self._evidence(text))
-            found.append(((classified(text) + sum(evidence)) / 2, min(evidence, default=0)))
+            opinions = sum(min(1.0, max(0.0, -each - _MILD)) for each in evidence)
+            found.append(((classified(text) + sum(evidence)) / 2, opinions))
         return np.array(found, np.float32)
 
-    def fluency(self, texts: Sequence[Words]) -> Floats:
+    def merit(self, texts: Sequence[Words]) -> Floats:
         language = self.models.language
         spelled = [language.tokeniser.bos_token + _prose(text) for text in texts]
         return language.each(spelled, language.log_likelihoods)

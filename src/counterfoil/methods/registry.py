@@ -6,6 +6,7 @@ from counterfoil.methods.arae import ARAE
 from counterfoil.methods.autoencoder import Autoencoder
 from counterfoil.methods.base import Method
 from counterfoil.methods.controlled import Controlled
+from counterfoil.methods.detector import Detector
 from counterfoil.methods.edit import Editing
 from counterfoil.methods.mle import MLE
 from counterfoil.methods.ngram import NGram
@@ -30,6 +31,7 @@ METHODS: dict[str, type[Method]] = {
     "arae": ARAE,
     "controlled": Controlled,
     "edit": Editing,
+    "detector": Detector,
 }
 
 

@@ -129,6 +129,10 @@ class SeqGAN(MLE):
             ),
         ]
 
+    def realness(self, batch: Batch) -> Tensor:
+        odds: Tensor = self.discriminator(batch)
+        return odds
+
     def reward(self, batch: Batch) -> Tensor:
         """The discriminator's probability that each text is real: [rows]."""
         return torch.sigmoid(self.discriminator(batch))

@@ -154,6 +154,11 @@ class SoftmaxGAN(Method):
         scores: Tensor = self.critic(self.critic.embed_rows(rows), like)
         return scores
 
+    def realness(self, batch: Batch) -> Tensor:
+        words = batch.words(self.shape.longest)
+        scores: Tensor = self.critic(self.critic.embed_tokens(words.tokens), words)
+        return scores
+
     def critic_loss(self, batch: Batch) -> Tensor:
         with torch.no_grad():
             rows = self.soft_rows(batch)

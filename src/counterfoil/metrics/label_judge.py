@@ -24,3 +24,7 @@ class LabelJudge:
     def __call__(self, texts: Sequence[str]) -> NDArray[np.str_]:
         """Each text's likeliest label."""
         return np.asarray(self._pipeline.predict(texts))
+
+    def margins(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        """Its log-odds: [texts, labels], or [texts, 1] for the second of two."""
+        return np.asarray(self._pipeline.decision_function(texts)).reshape(len(texts), -1)

@@ -14,9 +14,6 @@ from counterfoil.networks.layers import ResidualConvolutions, Shape, highest
 from counterfoil.networks.reader import Reader
 from counterfoil.settings import Settings
 
-_CLAUSE = 4
-"""Tokens whose evidence is taken together, which lets a "not" cancel a "good"."""
-
 
 class ClassifierSettings(Settings):
     width: int = Field(default=64, ge=1, le=8192, description="Embedding and hidden size")
@@ -77,20 +74,14 @@ class TextClassifier(nn.Module):
 
     def forward(self, batch: Batch, rows: Tensor | None = None) -> Tensor:
         """Each label's log-probability: [rows, 1 + labels]."""
-        return self._together(*self._members(batch, 0, rows))
+        read, evidence = self._members(batch, 0, rows)
+        return self.head.normalise((read[:, 1:] + evidence.sum(1)) / 2)
 
     def loss(self, batch: Batch) -> Tensor:
         """Each discriminator learns by itself: [rows]."""
         read, evidence = self._members(batch, self.settings.dropout)
         summed = self.head.normalise(evidence.sum(1))
         return self.head.loss(read, batch.labels) + self.head.loss(summed, batch.labels)
-
-    def with_clauses(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """`forward`, and each label's log-probability in the words that speak against it most."""
-        read, evidence = self._members(batch, 0)
-        totals = functional.pad(evidence, (0, 0, _CLAUSE, 0)).cumsum(1)
-        clauses = self.head.normalise(totals[:, _CLAUSE:] - totals[:, :-_CLAUSE])
-        return self._together(read, evidence), -highest(-clauses, batch.present)
 
     def _members(
         self, batch: Batch, dropout: float, rows: Tensor | None = None
@@ -99,6 +90,3 @@ class TextClassifier(nn.Module):
         vectors, present = self.reader.embed(batch, dropout, rows), batch.present
         evidence = self.evidence(self.windows(vectors, present)).float() * present[..., None]
         return self.head(highest(torch.cat(self.reader(vectors, batch), 2), present)), evidence
-
-    def _together(self, read: Tensor, evidence: Tensor) -> Tensor:
-        return self.head.normalise((read[:, 1:] + evidence.sum(1)) / 2)

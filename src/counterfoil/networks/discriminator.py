@@ -3,19 +3,15 @@
 from typing import Annotated, Self
 
 import torch
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.layers import Embedding, Shape, drop
-from counterfoil.settings import Settings
+from counterfoil.settings import Listed, Settings
 
-_Sizes = Annotated[
-    tuple[Annotated[int, Field(ge=1, le=4096)], ...],
-    Field(min_length=1),
-    BeforeValidator(lambda sizes: sizes if isinstance(sizes, list | tuple) else [sizes]),
-]
+_Sizes = Annotated[Listed[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1)]
 
 
 class DiscriminatorSettings(Settings):

@@ -1,5 +1,8 @@
 """Small parts that several networks share."""
 
+import json
+from bisect import bisect_left
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import torch
@@ -16,6 +19,9 @@ class Shape(NamedTuple):
     labels: int
     longest: int  # The most tokens that a sample may have.
     columns: tuple[int, ...] = ()  # How many of the labels each label column has.
+
+    def column_of(self, label: int) -> int:
+        return bisect_left(list(accumulate(self.columns)), label)
 
 
 class Embedding(nn.Module):
@@ -102,6 +108,15 @@ def mean_over_time(values: Tensor, present: Tensor) -> Tensor:
 def highest(values: Tensor, present: Tensor) -> Tensor:
     """values [rows, time, width], present [rows, time] -> [rows, width]."""
     return values.masked_fill(~present[..., None], -torch.inf).amax(1)
+
+
+def packed(value: object) -> Tensor:
+    """JSON as a tensor of bytes, to be saved among weights."""
+    return torch.frombuffer(bytearray(json.dumps(value), "ascii"), dtype=torch.uint8)
+
+
+def unpacked(tensor: Tensor) -> Any:
+    return json.loads(tensor.cpu().numpy().tobytes())
 
 
 class Store(nn.Module):

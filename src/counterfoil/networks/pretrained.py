@@ -17,6 +17,19 @@ _LONGEST = 256
 _BATCH = 64
 
 
+def library() -> Any:
+    """transformers, with its progress bars and its reports on unused weights turned off."""
+    try:
+        import transformers
+    except ImportError:
+        raise CounterfoilError(
+            "a pretrained model needs an extra. In the checkout: pip install '.[pretrained]'"
+        ) from None
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return transformers
+
+
 class Pretrained:
     """A frozen model and its tokeniser, which read a text's first 256 tokens.
 
@@ -24,12 +37,7 @@ class Pretrained:
     """
 
     def __init__(self, name: str, kind: str, hardware: Hardware) -> None:
-        try:
-            import transformers
-        except ImportError:
-            raise CounterfoilError(
-                "a pretrained model needs an extra. In the checkout: pip install '.[pretrained]'"
-            ) from None
+        transformers = library()
         try:
             loader: Any = getattr(transformers, kind)
             self.tokeniser = transformers.AutoTokenizer.from_pretrained(

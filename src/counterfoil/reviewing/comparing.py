@@ -85,6 +85,8 @@ def compare(
     splits = read_splits(corpus, valid, test, split_seed)
     for name in names:
         labels_for(name, splits.train)
+        method = find_method(name)
+        method.check(method.settings_type.resolve(shared[name]), splits.train)
 
     def report(name: str, update: Progress) -> None:
         if progress:

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
+from counterfoil.corpus.pieces import words_of
 from counterfoil.corpus.splits import Splits, split_corpus
 from counterfoil.corpus.texts import Corpus
 from counterfoil.grammar.grammars import Grammar
@@ -44,6 +45,7 @@ class Means:
     device: str | None = None
     threads: int | None = None
     progress: Callable[[Progress], None] | None = None
+    detector: Run | None = None
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,16 @@ class Models:
         untested = replace(splits, test=Corpus([]))
         if self.means.quick:
             return Judge(self._count(untested), splits.test.texts)
-        epochs = int(np.clip(_JUDGE_WORDS / len(chosen.words.ids), 1, 12))
-        return Judge(self._learn("judge", untested, epochs=epochs, seed=7919), splits.test.texts)
+        return Judge(self._learn_briefly(untested, len(chosen.words.ids)), splits.test.texts)
+
+    def of_texts(self, texts: Sequence[str]) -> dict[str, Run]:
+        """An n-gram model of these texts, and in a full review an LSTM."""
+        splits = split_corpus(Corpus(sorted(texts)), test=Corpus([]))
+        found = {"n-gram": self._count(splits)}
+        if not self.means.quick:
+            found["LSTM"] = self._learn_briefly(splits, sum(len(words_of(t)) for t in texts))
+            found["LSTM"].splits = splits  # The cache keeps no text.
+        return found
 
     @cached_property
     def ngram(self) -> Run:
@@ -130,6 +140,10 @@ class Models:
     def _count(self, splits: Splits) -> Run:
         with TemporaryDirectory() as folder:
             return train(splits, folder, method="ngram", device=self.means.device)
+
+    def _learn_briefly(self, splits: Splits, words: int) -> Run:
+        epochs = int(np.clip(_JUDGE_WORDS / words, 1, 12))
+        return self._learn("judge", splits, epochs=epochs, seed=7919)
 
     def _learn(self, role: str, splits: Splits, **options: Any) -> Run:
         """Train `mle`, or load it from the cache, which keeps weights and no text."""

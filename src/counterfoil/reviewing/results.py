@@ -22,6 +22,7 @@ class Assessment:
     size: int
     findings: Sequence[Finding]
     random_samples: Sequence[str]
+    noun: str = "sample"  # What it has `size` of.
 
     def __getitem__(self, check: str) -> Finding:
         return {finding.check: finding for finding in self.findings}[check]
@@ -36,14 +37,13 @@ class Assessment:
         """The verdict for someone who will read nothing else."""
         faults = _listed([f.fault for f in self.findings if f.fault and f.verdict == self.verdict])
         skipped = sum(finding.verdict == "skipped" for finding in self.findings)
-        noun = "sample" if self.random_samples else "code"
         headline = {
-            "fail": f"Do not rely on these samples. They {faults}.",
-            "warn": f"No serious fault. To a modest degree, these samples {faults}.",
-            "pass": f"No fault was found in {counted(self.size, noun)}.",
+            "fail": f"Do not rely on these {self.noun}s. They {faults}.",
+            "warn": f"No serious fault. To a modest degree, these {self.noun}s {faults}.",
+            "pass": f"No fault was found in {counted(self.size, self.noun)}.",
         }[self.verdict]
         if self.verdict != "fail" and self.size < FEW:
-            headline += " With so few samples, only a gross fault would show."
+            headline += f" With so few {self.noun}s, only a gross fault would show."
         if skipped:
             headline += f" Checks skipped: {skipped} of {len(self.findings)}."
         return headline

@@ -21,11 +21,18 @@ from counterfoil.reviewing.models import Means
 from counterfoil.reviewing.report import DATA, PAGE, check_folder, write_report
 from counterfoil.reviewing.results import Assessment, Review
 from counterfoil.reviewing.scores import Scoreboard, score_all
-from counterfoil.reviewing.subjects import Subject, assign, read_subjects
-from counterfoil.reviewing.views import curve_plots, quality_plot, text_plots, trade_off_plots
-from counterfoil.runs.run import Run
+from counterfoil.reviewing.subjects import Subject, assign, is_on_trial, put_on_trial, read_subjects
+from counterfoil.reviewing.views import (
+    curve_plots,
+    detection_plots,
+    quality_plot,
+    text_plots,
+    trade_off_plots,
+)
+from counterfoil.runs.run import Run, load
 from counterfoil.runs.session import Progress
 
+_IN_THE_LEAGUE = ("baseline", "transfer", "detection")
 _SHOWN = 12  # Random samples on the page.
 
 
@@ -37,6 +44,8 @@ def review(
     source: Source | None = None,
     to: str | None = None,
     references: Sequence[Source] = (),
+    positive: str | Sequence[str] = (),
+    detector: Run | str | os.PathLike[str] | None = None,
     seed: int = 0,
     quick: bool = False,
     encoder: str | None = None,
@@ -54,7 +63,8 @@ def review(
     A run brings its own training and test text. `quick` trains no neural model. `out`
     receives `index.html` and `review.json`. `keep_clean` receives the one subject's samples
     without empty ones, duplicates and copies. With `source`, the subjects are rewrites of it that
-    should have the label `to`, or runs that are to make them.
+    should have the label `to`, or runs that are to make them. With `positive`, the labels of the
+    genuine texts in `test`, runs are judged as detectors. A `detector` judges the samples.
     """
     if (source is not None and to is None) or (source is None and references):
         raise CounterfoilError("Rewrites are judged by their sources. Give both --source and --to.")
@@ -77,9 +87,19 @@ def review(
         read_corpus, text_column=text_column, split_sentences=split_sentences, encoding=encoding
     )
     lines = partial(read, keep_blank=True)
-    named = read_subjects(subjects, lines, seed, device, rewriting=source is not None)
+    positive = [positive] if isinstance(positive, str) else positive
+    if isinstance(detector, str | os.PathLike):
+        detector = load(detector, device=device)
+    if detector:
+        detector.require("detect")
+
+    def busy(run: Run) -> bool:
+        return (source is not None and run.can("transfer")) or is_on_trial(run, positive)
+
+    named = read_subjects(subjects, lines, seed, device, busy)
     sources = {"train": train, "test": test}
     real = {role: read(each) for role, each in sources.items() if each is not None}
+    named = put_on_trial(named, real.get("test"), positive, seed)
     runs = [subject.run for subject in named]
     corpora = [real.get("train"), *(run.splits.train for run in runs if run)]
     labelled = next((corpus for corpus in corpora if corpus and corpus.labels), Corpus([]))
@@ -102,14 +122,14 @@ def review(
         labelled = labelled.select(n for n, text in enumerate(labelled.texts) if text not in known)
     if keep_clean is not None and not named[0].sampled:
         raise CounterfoilError(f"--keep-clean is for new text, and {named[0].name} is not that.")
-    means = Means(quick, encoder, grammar, device, threads, progress)
+    means = Means(quick, encoder, grammar, device, threads, progress, detector)
     evidence = Evidence(*_real_texts(real, list(filter(None, runs))), seed, runs, means, labelled)
     prepared = [evidence.prepare(subject) for subject in named]
     kept = None if keep_clean is None else _write_clean(prepared[0], evidence, Path(keep_clean))
 
     checks, level = checks_for(prepared, evidence)
     assessments = [_assess(samples, evidence, checks, level) for samples in prepared]
-    plots = trade_off_plots(prepared, evidence)
+    plots = trade_off_plots(prepared, evidence) + detection_plots(prepared, evidence)
     scores: Scoreboard | str = "These scores are for new text, and no subject wrote any."
     if sampled := [samples for samples in prepared if samples.subject.sampled]:
         evidence = evidence.facing(*sampled)
@@ -120,7 +140,7 @@ def review(
         subjects=assessments,
         league=league(
             [
-                (a.name, s.run, [f for f in a.findings if f.check in ("baseline", "transfer")])
+                (a.name, s.run, [f for f in a.findings if f.check in _IN_THE_LEAGUE])
                 for s, a in zip(named, assessments, strict=True)
                 if s.run
             ]
@@ -171,7 +191,8 @@ def _assess(
     findings = [check.run(samples, evidence, level) for check in checks]
     name, size = samples.subject.name, len(samples.keys)
     wrote = samples.subject.sampled or samples.subject.rewrites
-    return Assessment(name, size, findings, samples.drawn.texts[:_SHOWN] if wrote else [])
+    noun = "sample" if wrote else "score" if samples.subject.trial else "code"
+    return Assessment(name, size, findings, samples.drawn.texts[:_SHOWN] if wrote else [], noun)
 
 
 def _write_clean(samples: Samples, evidence: Evidence, path: Path) -> int:

@@ -11,8 +11,10 @@ from counterfoil.corpus.reading import Source
 from counterfoil.corpus.texts import Corpus
 from counterfoil.errors import CounterfoilError
 from counterfoil.reviewing.assignments import Assignment
+from counterfoil.reviewing.trials import Trial
 from counterfoil.runs.folder import Folder
 from counterfoil.runs.run import Run, load
+from counterfoil.runs.scoring import bases_of
 
 SAMPLES_OF_A_RUN = 10_000
 
@@ -27,6 +29,7 @@ class Subject:
     sampled: bool = True  # False if the samples are rewrites, or stand in for a run with none.
     assignment: Assignment | None = None
     rewrites: Sequence[str] = ()  # One for each of the assignment's sources.
+    trial: Trial | None = None
 
 
 def draw_samples(run: Run, count: int, seed: int, temperature: float = 1.0) -> list[str]:
@@ -41,9 +44,9 @@ def read_subjects(
     read: Callable[[Source], Corpus],
     seed: int,
     device: str | None,
-    rewriting: bool,
+    busy: Callable[[Run], bool],
 ) -> list[Subject]:
-    """A subject for each source, each under a name of its own."""
+    """A subject for each source, each under a name of its own. A `busy` run writes no samples."""
     if not sources:
         raise CounterfoilError("There is nothing to review. Name a run or a file of samples.")
     subjects: list[Subject] = []
@@ -52,7 +55,7 @@ def read_subjects(
         if isinstance(source, str | os.PathLike) and Folder(Path(source)).holds_run():
             source = load(source, device=device)
         if isinstance(source, Run):
-            sampled = source.can("sample") and not (rewriting and source.can("transfer"))
+            sampled = source.can("sample") and not busy(source)
             # Until it has an assignment, a run that writes no samples stands by its own text.
             texts = draw_samples(source, SAMPLES_OF_A_RUN, seed) if sampled else _own_texts(source)
             subject = Subject(name, texts, source, sampled)
@@ -79,6 +82,30 @@ def assign(subject: Subject, assignment: Assignment) -> Subject:
     sampled = subject.sampled and subject.run is not None
     samples = subject.samples if sampled else texts or subject.samples
     return Subject(subject.name, samples, subject.run, sampled, assignment, texts)
+
+
+def put_on_trial(
+    subjects: Sequence[Subject], test: Corpus | None, positive: Sequence[str], seed: int
+) -> list[Subject]:
+    """Give one trial to the detectors and, if genuine labels are named, to all runs that score."""
+    runs = [each.run for each in subjects if each.run and is_on_trial(each.run, positive)]
+    if not runs:
+        if positive:
+            raise CounterfoilError("--positive is for runs that score text, such as a detector.")
+        return list(subjects)
+    learned = next(filter(None, (run.record.settings.get("positive") for run in runs)), ())
+    trial = Trial.of(
+        replace(runs[0].splits, test=test or runs[0].splits.test), learned, positive, seed
+    )
+    tried = trial.test.texts
+    return [
+        replace(each, samples=tried or each.samples, trial=trial) if each.run in runs else each
+        for each in subjects
+    ]
+
+
+def is_on_trial(run: Run, positive: Sequence[str]) -> bool:
+    return run.can("detect") or bool(positive and bases_of(run))
 
 
 def _own_texts(run: Run) -> list[str]:

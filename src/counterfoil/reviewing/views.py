@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from counterfoil.metrics.detection import reliability, roc_curve
 from counterfoil.metrics.words import Words
-from counterfoil.reviewing import curves, rewrites
+from counterfoil.reviewing import curves, detections, rewrites
 from counterfoil.reviewing.evidence import Evidence, Samples
 from counterfoil.reviewing.plots import Plot, Series
 from counterfoil.reviewing.scores import REAL, Scoreboard
@@ -122,6 +123,41 @@ def trade_off_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plo
     caption = "Up and to the right is better. A run is shown at strengths from 0.5 to 2."
     axes = "BLEU to the source", "Have the wanted label (%)"
     return [Plot("The label against what is kept", caption, *axes, lines)]
+
+
+def detection_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plot]:
+    """The ROC curves of the runs and the baselines, and the runs' calibration."""
+    tried = [each.subject for each in subjects if each.subject.trial]
+    if not tried or (trial := tried[0].trial) is None or detections.too_little(trial):
+        return []
+    own = {s.name: evidence.once(detections.chances_by, s.run, trial) for s in tried}
+    everyone = own | evidence.once(detections.baselines, trial)
+    genuine, grid = trial.test.genuine, np.linspace(0, 1, _POINTS)
+    ones, percent = np.ones(len(genuine)), (100 * grid).tolist()
+    catches = [
+        Series(name, percent, (100 * np.interp(grid, *roc_curve(c, genuine, ones))).tolist(), place)
+        for place, (name, c) in enumerate(everyone.items())
+    ]
+    claims = [Series("Perfect calibration", grid.tolist(), grid.tolist())]
+    for place, (name, chances) in enumerate(own.items()):
+        claimed, found, _ = reliability(chances, genuine, ones)
+        claims.append(Series(name, claimed.tolist(), found.tolist(), place))
+    return [
+        Plot(
+            "Catches against false alarms",
+            "Each line runs through all thresholds. Up and to the left is better.",
+            "Genuine texts flagged (%)",
+            "Other texts flagged (%)",
+            catches,
+        ),
+        Plot(
+            "Calibration",
+            "Texts are grouped by their score. On the grey line, a score means what it says.",
+            "Mean score",
+            "Share that are genuine",
+            claims,
+        ),
+    ]
 
 
 def _means(points: Sequence[curves.Point], score: str) -> list[float]:

@@ -29,6 +29,7 @@ from counterfoil.runs.codes import Codes, Space
 from counterfoil.runs.folder import Folder, Summary
 from counterfoil.runs.pretrained import Sentiment
 from counterfoil.runs.rewriting import Rewriter
+from counterfoil.runs.scoring import Explanation, Scorer
 
 _STREAMED_AT_ONCE = 4096
 _MOST_TRIES = 5000
@@ -69,6 +70,7 @@ class Run(Rewriter):
         with folder.reading("run.json"):
             self.settings = self._method.settings_type.model_validate(self.record.settings)
         self.hardware = Hardware.choose(device, self.settings.precision, threads)
+        self._scorers: dict[str | None, Scorer] = {}
 
     def __repr__(self) -> str:
         return f"<Run of {self.record.method} in {self.folder.path}>"
@@ -204,6 +206,20 @@ class Run(Rewriter):
     def encode(self, texts: Sequence[str]) -> Codes:
         """Each text's code: [texts, code]."""
         return self.latent.encode(texts)
+
+    def scorer(self, by: str | None = None) -> Scorer:
+        """By the run's detector, else its discriminator, else its likelihood, unless `by` says."""
+        if by not in self._scorers:
+            self._scorers[by] = Scorer(self, by)
+        return self._scorers[by]
+
+    def score(self, texts: Sequence[str], *, by: str | None = None) -> NDArray[np.float64]:
+        """How genuine each text is, and NaN for a blank one: [texts]."""
+        return self.scorer(by).score(texts)
+
+    def explain(self, texts: Sequence[str], *, by: str | None = None) -> list[Explanation]:
+        """Each text's score, and the words that are suspected."""
+        return self.scorer(by).explain(texts)
 
     def rewrite_sentences(
         self, sentences: Sequence[str], to: str, strength: float, top: int

@@ -7,7 +7,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -89,7 +89,8 @@ def _materials(run: Run, encoded: Sequences | None) -> Materials:
         run.hardware,
         run.record.seed,
         Store(),
-        run.tokeniser.words,
+        run.tokeniser,
+        replace(run.splits, valid=held_out),
     )
 
 
@@ -102,6 +103,7 @@ class _Session:
         self.first: tuple[float, float] | None = None  # Seconds and progress at the first tick.
         self.records = len(loop.position.history)
         self.samples: list[str] = []
+        self.save_every = _SAVE_EVERY
 
     def proceed(self) -> bool:
         position = self.loop.position
@@ -111,8 +113,10 @@ class _Session:
         if len(position.history) > self.records:
             self.records = len(position.history)
             self.run.folder.write_metrics(position)
-        if self._due("save", _SAVE_EVERY):
+        if self._due("save", self.save_every):
             self.save()
+            # A pretrained model's checkpoint is over a gigabyte.
+            self.save_every = max(_SAVE_EVERY, 30 * (time.monotonic() - self.last["save"]))
         if self.report and self._due("report", _REPORT_EVERY):
             self.report(self._progress(*self.first))
         return not self.received

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ def train(
     seed: int | None = None,
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
+    positive: str | Sequence[str] = (),
     resume: bool = False,
     device: str | None = None,
     threads: int | None = None,
@@ -54,6 +55,12 @@ def train(
         method = record.method
     else:
         folder.require_free()
+    if positive:
+        if method != "detector":
+            raise CounterfoilError(
+                "--positive names a detector's genuine class. Add --method detector"
+            )
+        settings = {**(settings or {}), "positive": positive}
     recipe = Recipe.of(method or "mle", tokens, preset, settings, seed or 0, budget)
     asked = recipe.resolve(record.settings if record else {})
     if not isinstance(corpus, Splits | None):

@@ -78,3 +78,4 @@ class Phase:
     rounds_per_epoch: float = 1.0
     validation: Validation | None = None
     begin: Action | None = None
+    capped: bool = False  # Whether it stops at its `rounds` even when there are minutes to spare.

@@ -87,6 +87,7 @@ class Schedule:
         if budget.minutes:
             allowed = max(1e-9, (60 * budget.minutes - position.seconds_before) * share)
             spent = min(position.tick, (position.seconds - position.seconds_before) / allowed)
+            spent = max(spent, phase.capped * self.rounds / phase.rounds)
         else:
             spent = self.rounds / phase.rounds
         return min(1.0, max(spent, self.rounds / (position.horizon or math.inf)))

@@ -21,7 +21,7 @@ class Stepper:
         """Step the optimisers that `steps` drives, and return the loss."""
         with self.hardware.autocast():
             loss = steps.loss(batch)
-        driven = [list(optimiser.network.parameters()) for optimiser in steps.optimisers]
+        driven = [_trainable(optimiser) for optimiser in steps.optimisers]
         loss.backward(inputs=[parameter for parameters in driven for parameter in parameters])
         for optimiser, parameters in zip(steps.optimisers, driven, strict=True):
             settings, adam = optimiser.settings, self._adams[optimiser.name]
@@ -53,8 +53,12 @@ class Stepper:
             adam.load_state_dict(saved[name])
 
 
+def _trainable(optimiser: Optimiser) -> list[Tensor]:
+    return [parameter for parameter in optimiser.network.parameters() if parameter.requires_grad]
+
+
 def _adam(optimiser: Optimiser) -> torch.optim.AdamW:
-    settings, parameters = optimiser.settings, list(optimiser.network.parameters())
+    settings, parameters = optimiser.settings, _trainable(optimiser)
     groups = [
         {"params": [p for p in parameters if p.ndim > 1], "weight_decay": settings.weight_decay},
         {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},

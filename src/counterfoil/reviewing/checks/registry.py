@@ -7,6 +7,7 @@ from counterfoil.reviewing.checks import (
     collapse,
     copying,
     coverage,
+    detection,
     distinguishable,
     fluency,
     grammar,
@@ -14,6 +15,7 @@ from counterfoil.reviewing.checks import (
     setup,
     spikiness,
     transfer,
+    wellformed,
 )
 from counterfoil.reviewing.evidence import Evidence, Samples
 from counterfoil.reviewing.findings import Check
@@ -30,6 +32,8 @@ CHECKS = (
     grammar.CHECK,
     latent.CHECK,
     transfer.CHECK,
+    wellformed.CHECK,
+    detection.CHECK,
 )
 FALSE_ALARMS = 0.05  # The most that real text should be warned about, over a whole review.
 
