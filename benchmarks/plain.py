@@ -103,3 +103,58 @@ def one_rollout(generator, discriminator, tokens):
     length = tokens.shape[1]
     finished = (complete(generator, tokens[:, :cut], length) for cut in range(1, length + 1))
     return torch.stack([discriminator(rows).sigmoid() for rows in finished], 1)
+
+
+class RelationalGenerator(nn.Module):
+    """One slot of 512 numbers and two heads, on an embedding of 32 (Nie et al. 2019)."""
+
+    def __init__(self, vocabulary):
+        super().__init__()
+        self.embedding, self.widen = nn.Embedding(vocabulary, 32), nn.Linear(32, 512)
+        self.project = nn.Sequential(nn.Linear(512, 1536), nn.LayerNorm(1536))
+        self.mix = nn.Sequential(nn.Linear(512, 512), nn.ReLU(), nn.Linear(512, 512), nn.ReLU())
+        self.norms = nn.ModuleList(nn.LayerNorm(512) for _ in range(2))
+        self.input_gates, self.memory_gates = nn.Linear(512, 1024), nn.Linear(512, 1024)
+        self.output = nn.Linear(512, vocabulary)
+
+    def forward(self, rows, length):
+        """Gumbel-softmax rows, a token at a time."""
+        bias = self.output.bias
+        memory, tokens, found = bias.new_zeros(rows, 512), bias.new_zeros(rows).long(), []
+        for _ in range(length):
+            inputs = self.widen(self.embedding(tokens))
+            both = torch.stack([memory, inputs], 1)
+            parts = self.project(both).view(rows, 2, 2, -1).transpose(1, 2).chunk(3, 3)
+            attended = functional.scaled_dot_product_attention(*parts).transpose(1, 2).flatten(2)
+            both = self.norms[0](both + attended)
+            candidate = self.norms[1](both + self.mix(both))[:, 0]
+            gates = self.input_gates(inputs) + self.memory_gates(memory.tanh())
+            write, keep = gates.sigmoid().chunk(2, 1)
+            memory = write * candidate.tanh() + keep * memory
+            found.append(functional.gumbel_softmax(self.output(memory)))
+            tokens = found[-1].argmax(1)
+        return torch.stack(found, 1)
+
+
+class SlicedDiscriminator(nn.Module):
+    """RelGAN's: each of an embedding's 64 numbers is judged alone."""
+
+    def __init__(self, vocabulary):
+        super().__init__()
+        self.embedding = nn.Linear(vocabulary, 64, bias=False)
+        self.filters = nn.ModuleList(nn.Conv2d(1, 300, (window, 1)) for window in (2, 3, 4, 5))
+        self.highway, self.output = nn.Linear(1200, 1200), nn.Linear(1200, 1)
+
+    def forward(self, rows):
+        image = self.embedding(rows)[:, None]
+        found = (layer(image).relu() for layer in self.filters)
+        pooled = [functional.max_pool2d(each, (each.shape[2], 1))[:, :, 0] for each in found]
+        features = torch.cat(pooled, 1).transpose(1, 2).flatten(0, 1)
+        carried = self.highway(features)
+        return self.output(features.lerp(carried.relu(), carried.sigmoid()))
+
+
+def descend(loss, optimiser):
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()

@@ -13,6 +13,7 @@ from pathlib import Path
 import bleu
 import grammar
 import networks
+import rounds
 
 from counterfoil import read_corpus
 
@@ -24,7 +25,7 @@ def main(data):
         texts = [text.lower() for text in read_corpus("sotu").texts if len(text) < 130][-10_000:]
     print("| Work | Baseline | counterfoil | Ratio | In float32 | Ratio |")
     print("|---|---:|---:|---:|---:|---:|")
-    for work, baseline, *ours in networks.rows(texts):
+    for work, baseline, *ours in chain(networks.rows(texts), rounds.rows(texts)):
         print(row(work, baseline, ours), flush=True)
     for work, baseline, ours in chain(bleu.rows(data), grammar.rows(data)) if data else ():
         print(row(work, baseline, [ours]), "| |", flush=True)

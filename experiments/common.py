@@ -4,6 +4,7 @@ import warnings
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from matplotlib.figure import Figure
 
 import counterfoil
 from counterfoil.reviewing.checks.registry import FALSE_ALARMS
@@ -27,7 +28,7 @@ def trained(corpus, **options):
 
 def runs(corpus, minutes, **options):
     """Three seeds, or one if a run takes five minutes or more."""
-    for seed in range(3 if minutes < 5 else 1):
+    for seed in range(3 if (minutes or 0) < 5 else 1):
         yield trained(corpus, minutes=minutes, seed=seed, **options)
 
 
@@ -63,3 +64,14 @@ def quote(samples):
     """Print each system's samples, from a mapping of names to texts."""
     for name, texts in samples.items():
         print(f"\n{name}:", *texts, sep="\n  ", flush=True)
+
+
+def save_plot(plot, path):
+    """One of the review's plots, as a picture with its legend."""
+    figure = Figure(figsize=(6.4, 4), layout="constrained")
+    axes = figure.add_subplot(xlabel=plot.x_label, ylabel=plot.y_label)
+    axes.spines[["top", "right"]].set_visible(False)
+    for series in plot.series:
+        axes.plot(series.x, series.y, label=series.name, **series.style())
+    axes.legend(frameon=False, fontsize=8, markerscale=0.8)
+    figure.savefig(path, dpi=110)

@@ -95,7 +95,7 @@ def test_a_mistake_is_one_message_and_leaves_no_folder(command, table, tmp_path)
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "gan"}, "ngram, mle, seqgan"),
+        ({"method": "gan"}, "ngram, mle, guided"),
         ({"minutes": 1, "epochs": 1}, "not both"),
         ({"minutes": -1}, "above 0"),
         ({"tokens": "bytes"}, "bpe, word, char"),

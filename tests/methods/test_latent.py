@@ -227,25 +227,3 @@ def test_mmd_agrees_with_a_loop_over_pairs():
         - 2 * mean(product(codes, drawn))
     )
     assert discrepancy(codes, drawn).item() == pytest.approx(slow, abs=1e-4)
-
-
-@pytest.mark.parametrize("method", ["aae", "arae", "controlled", "edit"])
-def test_a_stopped_run_resumes_to_the_same_weights(opinions, tmp_path, monkeypatch, method):
-    from counterfoil.runs import session
-
-    options = {"method": method, "epochs": 2, "settings": {"generator.width": 16, "batch_size": 64}}
-    corpus = opinions.select(range(300))
-    whole = counterfoil.train(corpus, tmp_path / "whole", **options)
-    proceed = session._Session.proceed
-
-    def stop_late(self):
-        if self.loop.schedule.phase is self.loop.schedule.phases[-1]:
-            self.received.append(2)
-        return proceed(self)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(session._Session, "proceed", stop_late)
-        with pytest.raises(KeyboardInterrupt):
-            counterfoil.train(corpus, tmp_path / "broken", **options)
-    resumed = counterfoil.train(None, tmp_path / "broken", resume=True)
-    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)

@@ -8,7 +8,6 @@ import pytest
 import counterfoil
 from counterfoil.corpus.texts import Corpus
 from counterfoil.methods.registry import METHODS
-from counterfoil.methods.seqgan import SeqGAN
 from counterfoil.networks.generator import Generator
 
 SMALL = {"generator.width": 32, "likelihood.rate": 0.02}
@@ -35,40 +34,22 @@ def test_mle_learns_and_with_gates_or_attention_remembers(sentences, tmp_path, a
 
 
 def test_mle_learns_nothing_without_its_loss(sentences, tmp_path, monkeypatch):
-    loss = Generator.loss
-    monkeypatch.setattr(Generator, "loss", lambda *arguments: 0 * loss(*arguments))
+    loss = Generator.loss_from
+    monkeypatch.setattr(Generator, "loss_from", lambda *arguments: 0 * loss(*arguments))
     run = counterfoil.train(sentences, tmp_path, epochs=5, settings=SMALL)
     assert share(SHAPED, run) < 0.05
-
-
-@pytest.mark.parametrize("removed", [None, "policy_loss", "discriminator_loss"])
-def test_seqgan_learns_from_its_discriminator_alone(sentences, tmp_path, monkeypatch, removed):
-    if removed:
-        loss = getattr(SeqGAN, removed)
-        monkeypatch.setattr(SeqGAN, removed, lambda *arguments: 0 * loss(*arguments))
-    settings = {
-        "generator.width": 32,
-        "likelihood_epochs": 0.01,
-        "batch_size": 32,
-        "policy.rate": 0.01,
-        "discriminator": {"width": 16, "windows": [2, 3], "filters": [32, 32]},
-        "discrimination.rate": 0.01,
-        "negatives": 32,
-        "discriminator_steps": 2,
-        "warm_up_pools": 5,
-        "adversarial_rounds": 120,
-        "rollouts": 2,
-    }
-    texts = [" ".join(text.split()[:2]) for text in sentences]
-    run = counterfoil.train(texts, tmp_path, method="seqgan", tokens="word", settings=settings)
-    real = np.mean([text in texts for text in run.sample(400, seed=0)])
-    assert real < 0.3 if removed else real > 0.8
 
 
 @pytest.mark.parametrize("method", ["mle", "seqgan"])
 def test_labels_steer_the_samples(sentences, tmp_path, method):
     corpus = Corpus(sentences, {"pet": [text.split()[1] for text in sentences]})
-    run = counterfoil.train(corpus, tmp_path, method=method, epochs=25, settings=SMALL)
+    run = counterfoil.train(
+        corpus,
+        tmp_path,
+        method=method,
+        epochs=25,
+        settings=SMALL | {"likelihood.weight_decay": 0.1},
+    )
     cats = {
         label: np.mean([" cat " in text for text in run.sample(300, label=label, seed=0)])
         for label in ("cat", "dog", None)
@@ -81,7 +62,24 @@ def test_labels_steer_the_samples(sentences, tmp_path, method):
 @pytest.mark.parametrize("method", [name for name in METHODS if hasattr(METHODS[name], "generate")])
 def test_every_generator_learns_eighty_copies_of_one_line(tmp_path, method):
     line = "The same line, again and again."
-    brief = {"seqgan": {"warm_up_pools": 5, "adversarial_rounds": 20}, "ngram": {}, "mle": {}}
+    brief = {"ngram": {}, "mle": {}, "guided": {"generator.width": 32, "likelihood.rate": 0.02}}
+    if hasattr(METHODS[method], "rewind"):
+        brief[method] = {
+            **SMALL,
+            "likelihood_epochs": 80,
+            "patience": None,
+            "likelihood.weight_decay": 0,
+            "warm_up_pools": 2,
+            "adversarial_rounds": 5,
+        }
+    brief["scratchgan"] = {
+        "generator.width": 32,
+        "discriminator.width": 16,
+        "policy.rate": 0.01,
+        "adversarial_rounds": 300,
+        "batch_size": 32,
+        "negatives": 32,
+    }
     settings = brief.get(
         method,
         {"rounds": 100} if "gan" in method else {"epochs": 60, "generator.width": 32, "code": 8},

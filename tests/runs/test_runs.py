@@ -10,6 +10,7 @@ import counterfoil
 from counterfoil import CounterfoilError, CounterfoilWarning
 from counterfoil.corpus.texts import Corpus
 from counterfoil.methods.registry import METHODS
+from counterfoil.runs import session
 from counterfoil.runs.folder import Folder
 from counterfoil.runs.scoring import bases_of
 
@@ -201,3 +202,43 @@ def test_a_newer_format_asks_for_an_upgrade(copied):
     (copied / "run.json").write_text('{"format": 99}')
     with pytest.raises(CounterfoilError, match="Upgrade"):
         counterfoil.load(copied)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        name
+        for name in METHODS
+        if name not in ("ngram", "autoencoder", "vae", "wae", "question-gan")
+    ],
+)
+def test_a_run_stopped_within_its_last_phase_resumes_to_the_same_weights(
+    opinions, tmp_path, monkeypatch, method
+):
+    settings = {"batch_size": 32} | (
+        {} if method in ("detector", "nvdm") else {"generator.width": 16}
+    )
+    settings |= (
+        {"negatives": 64, "discriminator_steps": 2} if hasattr(METHODS[method], "rewind") else {}
+    )
+    options = {"method": method, "epochs": 3, "settings": settings}
+    corpus = opinions.texts[:300] if method == "detector" else opinions.select(range(300))
+    whole, proceed = (
+        counterfoil.train(corpus, tmp_path / "whole", **options),
+        session._Session.proceed,
+    )
+
+    def stop_late(self):
+        if (
+            self.loop.schedule.phase is self.loop.schedule.phases[-1]
+            and self.loop.position.tick == 2
+        ):
+            self.received.append(2)
+        return proceed(self)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(session._Session, "proceed", stop_late)
+        with pytest.raises(KeyboardInterrupt):
+            counterfoil.train(corpus, tmp_path / "broken", **options)
+    resumed = counterfoil.train(None, tmp_path / "broken", resume=True)
+    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)

@@ -18,6 +18,7 @@ def sample(
     seed: options.OptionalSeed = None,
     label: Annotated[list[str] | None, Option(help="VALUE or COLUMN=VALUE. Repeatable.")] = None,
     prefix: Annotated[str, Option(help="Start every text with this.")] = "",
+    template: Annotated[str | None, Option(help="Fill each _ in this text.")] = None,
     novel: Annotated[bool, Option("--novel", help="Leave out copies of training text.")] = False,
     device: options.Device = None,
     threads: options.Threads = None,
@@ -34,6 +35,7 @@ def sample(
         seed=seed,
         label=label,
         prefix=prefix,
+        template=template,
         novel=novel,
     )
     if as_json:

@@ -149,13 +149,17 @@ class _Reader:
 
     def _named(self, name: str) -> list[Corpus]:
         path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises for unknown users.
+        if name == "oracle" and not path.is_file():
+            from counterfoil.corpus.oracle import oracle_texts
+
+            return [self._corpus(list(oracle_texts()), Origin(name, "built in"))]
         if name == "sotu" and not path.is_file():
             built_in = replace(self, text_column=None, split_sentences=False)
             with _blaming(name):
                 return [built_in._corpus(read_sotu(), Origin(name, "built in"))]
         if path != STANDARD_INPUT and not (name and os.path.lexists(path)):
             raise CounterfoilError(
-                f"{name[:200]!r} is not a file, a folder or a built-in corpus (sotu). "
+                f"{name[:200]!r} is not a file, a folder or a built-in corpus (sotu, oracle). "
                 "Check the name."
             )
         if path == STANDARD_INPUT or not path.is_dir():

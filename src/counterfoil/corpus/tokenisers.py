@@ -96,10 +96,13 @@ class Tokeniser:
         backend = Tokenizer.from_str(json.dumps(saved["model"]))
         return cls(saved["kind"], backend, saved["unseen_share"], saved["capitals"])
 
-    def encode(self, texts: Sequence[str], labels: Integers | None = None) -> Sequences:
+    def encode(
+        self, texts: Sequence[str], labels: Integers | None = None, *, continuations: bool = False
+    ) -> Sequences:
+        lead = "" if continuations else _lead(self.kind)
         tokens, lengths = [np.zeros(0, np.int64)], list[int]()
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            led = [_lead(self.kind) + text for text in texts[start : start + _TEXTS_AT_ONCE]]
+            led = [lead + text for text in texts[start : start + _TEXTS_AT_ONCE]]
             ids = [[*found.ids, BOUNDARY - 1] for found in self._backend.encode_batch_fast(led)]
             tokens.append(np.fromiter(chain.from_iterable(ids), np.int64) + 1)
             lengths += map(len, ids)

@@ -36,6 +36,14 @@ def prefix_values(
     return values
 
 
+@torch.no_grad()
+def continued(decoder: Decoder, openings: Batch, longest: int) -> Batch:
+    """Each text, carried on past its end."""
+    rows = torch.arange(len(openings.lengths), device=openings.lengths.device)
+    longest = max(longest, openings.tokens.shape[1])
+    return _roll_out(decoder, openings, rows, openings.lengths - 1, longest)
+
+
 def _roll_out(decoder: Decoder, batch: Batch, owners: Tensor, cuts: Tensor, longest: int) -> Batch:
     """Finish the first `cuts[i]` tokens of the batch's row `owners[i]`, for each i."""
     used, owners = owners.unique(return_inverse=True)

@@ -39,7 +39,7 @@ def decode(
     into.lengths.fill_(into.tokens.shape[1])
     for position in range(into.tokens.shape[1]):
         if len(rows):
-            tokens = _next_tokens(decoder, state, draw)
+            tokens = next_tokens(decoder, state, draw)
             into.tokens[rows, position] = tokens
             ended = tokens == BOUNDARY
             into.lengths[rows[ended]] = position + 1
@@ -56,10 +56,30 @@ def decode(
     return into._replace(tokens=into.tokens[:, : int(into.lengths.max())])
 
 
-def _next_tokens(decoder: Decoder, state: State, draw: Draw) -> Tensor:
+def next_tokens(decoder: Decoder, state: State, draw: Draw) -> Tensor:
     size = _ROWS_IN_CACHE if state[0].is_cpu else len(state[0])
     pieces = zip(*(tensor.split(size) for tensor in state), strict=True)
     return torch.cat([draw(decoder.logits(piece)) for piece in pieces])
+
+
+def primed(decoder: Decoder, labels: Tensor, prefix: Sequence[int]) -> State:
+    """The state after the same prefix, for each row of labels."""
+    state = decoder.start(labels)
+    for token in prefix:
+        state = decoder.advance(state, labels.new_full((len(labels),), token))
+    return state
+
+
+@torch.no_grad()
+def interleaved(decoder: Decoder, real: Batch, rate: float) -> Batch:
+    """With this share of the tokens drawn from the model, given the mixture before them."""
+    tokens, state, draw = real.tokens.clone(), decoder.start(real.labels), Draw()
+    for column in tokens.T[:-1]:
+        own = (torch.rand(len(column), device=column.device) < rate).nonzero()[:, 0]
+        if len(own):
+            column[own] = draw(decoder.logits(select(state, own)))
+        state = decoder.advance(state, column)
+    return real._replace(tokens=tokens)
 
 
 @torch.no_grad()
@@ -71,9 +91,6 @@ def sample(
     into = Batch(labels.new_full((count, longest), BOUNDARY), labels.new_empty(count), labels)
     for start in range(0, count, decoder.rows):
         part = Batch(*(tensor[start : start + decoder.rows] for tensor in into))
-        state = decoder.start(part.labels)
-        for token in prefix:
-            state = decoder.advance(state, torch.full_like(part.lengths, token))
         rows = torch.arange(len(part.labels), device=labels.device)
-        decode(decoder, iter([(rows, state)]), part, draw)
+        decode(decoder, iter([(rows, primed(decoder, part.labels, prefix))]), part, draw)
     return into._replace(tokens=into.tokens[:, : int(into.lengths.max())])

@@ -16,6 +16,7 @@ from counterfoil.corpus.texts import Corpus
 from counterfoil.corpus.tokenisers import Kind, Tokeniser
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.editing import Rewrite
+from counterfoil.decoding.filling import Template
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.gaussian import Gaussian
 from counterfoil.networks.hardware import Hardware, Precision
@@ -100,6 +101,27 @@ class Samples(Protocol):
         self, labels: Tensor, draw: Draw, hardware: Hardware, prefix: Sequence[int] = ()
     ) -> Batch:
         """A text, or what follows the prefix, for each row of labels [rows, columns]."""
+
+
+@runtime_checkable
+class Continues(Protocol):
+    """Carries each text on past its end."""
+
+    def continued(self, openings: Batch, hardware: Hardware) -> Batch: ...
+
+
+@runtime_checkable
+class Fills(Protocol):
+    """Fills the blanks of templates."""
+
+    def fill(self, template: Template, draw: Draw, hardware: Hardware) -> Batch: ...
+
+
+@runtime_checkable
+class Rewinds(Protocol):
+    """Can go back to the weights with which its adversarial phase began."""
+
+    def rewind(self) -> None: ...
 
 
 @runtime_checkable
@@ -199,6 +221,9 @@ class Transfers(Protocol):
 
 CAPABILITIES: dict[str, type] = {
     "sample": Samples,
+    "continue": Continues,
+    "fill": Fills,
+    "rewind": Rewinds,
     "likelihood": Likelihood,
     "features": Features,
     "soft rows": SoftRows,

@@ -14,6 +14,7 @@ from counterfoil.decoding.sampler import sample
 from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
 from counterfoil.methods.mle import MLE
 from counterfoil.methods.sources import Epochs, held_out_mean, start_from_unigram
+from counterfoil.methods.validation import sample_figures
 from counterfoil.networks.architectures import language_model
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.binding import Binding, Skipping
@@ -31,6 +32,7 @@ from counterfoil.training.phases import (
 )
 
 _REMEMBERED = 256
+_SAMPLES_WATCHED = 500
 
 
 class LatentSettings(MethodSettings):
@@ -165,13 +167,18 @@ class Latent(Method):
             return self.lesson(epochs(moment), moment.progress, materials)
 
         steps = Steps("reconstruction", lesson, self.loss, [self.optimiser()])
+        rounds, parts = math.ceil(settings.epochs * epochs.steps), self.adversaries(materials)
+
+        def figures() -> dict[str, float]:
+            watched = sample_figures(self, materials, _SAMPLES_WATCHED) if parts else {}
+            return {"held_out_nats": held_out_mean(self.held_out_cost, materials), **watched}
+
         validation = Validation(
-            lambda: {"held_out_nats": held_out_mean(self.held_out_cost, materials)},
+            figures,
             by="held_out_nats",
             every=min(max(epochs.steps, 50), 500),
             noise=1,  # An adversary costs some reconstruction, and needs time to do its work.
         )
-        rounds, parts = math.ceil(settings.epochs * epochs.steps), self.adversaries(materials)
         return [Phase("autoencoder", [steps, *parts], rounds, 1, epochs.steps, validation, begin)]
 
     def learners(self) -> list[nn.Module]:

@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
-from torch import Tensor
+from torch import Tensor, nn
 
 from counterfoil.decoding.draw import Draw
-from counterfoil.decoding.sampler import sample
+from counterfoil.decoding.rollouts import continued
+from counterfoil.decoding.sampler import interleaved, sample
 from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
 from counterfoil.methods.sources import Epochs, log_likelihoods, start_from_unigram
 from counterfoil.networks.architectures import language_model
@@ -18,7 +19,14 @@ from counterfoil.networks.batch import Batch
 from counterfoil.networks.generator import GeneratorSettings
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape, mean_over_time
-from counterfoil.training.phases import Optimiser, OptimiserSettings, Phase, Steps, Validation
+from counterfoil.training.phases import (
+    Moment,
+    Optimiser,
+    OptimiserSettings,
+    Phase,
+    Steps,
+    Validation,
+)
 
 _TOKENS_WITHOUT_BUDGET = 15e6
 """About five minutes on two cores."""
@@ -34,6 +42,9 @@ class MLESettings(MethodSettings):
     patience: int | None = Field(
         default=3, ge=1, description="Validations without a gain before likelihood training ends"
     )
+    scheduled_sampling: float = Field(
+        default=0, ge=0, le=1, description="Share of inputs that are its own draws, by the end"
+    )
 
 
 class MLE(Method):
@@ -45,7 +56,7 @@ class MLE(Method):
         "batch_size": 128,
         "likelihood": {"rate": 1e-3, "momentum": 0.9, "weight_decay": 0, "anneal": False},
     }
-    likelihood_share = 1.0
+    likelihood_share: ClassVar[float] = 1.0
     settings: MLESettings
 
     def __init__(self, settings: MLESettings, shape: Shape) -> None:
@@ -80,11 +91,18 @@ class MLE(Method):
         # Dividing each batch by its own size would favour short texts, as batches go by length.
         scale = epochs.steps / len(materials.train.tokens)
 
+        def texts_and_inputs(moment: Moment) -> tuple[Batch, Batch]:
+            """Scheduled sampling (Bengio et al. 2015), at a rate that rises in a straight line."""
+            texts, rate = epochs(moment), settings.scheduled_sampling * moment.progress
+            if not rate:
+                return texts, texts
+            return texts, interleaved(generator.decoder(materials.hardware), texts, rate)
+
         steps = Steps(
             "likelihood",
-            epochs,
-            lambda batch: generator.loss(batch, scale, settings.generator.dropout),
-            [Optimiser("likelihood", generator, settings.likelihood)],
+            texts_and_inputs,
+            lambda given: self.likelihood_loss(given[0], given[1], scale),
+            [Optimiser("likelihood", self.writer(), settings.likelihood)],
         )
         validation = Validation(
             lambda: {"held_out_loss": self.held_out_loss(materials)},
@@ -102,6 +120,14 @@ class MLE(Method):
             begin=lambda: start_from_unigram(generator.bias, materials.train),
         )
 
+    def writer(self) -> nn.Module:
+        """The networks that write, and so learn from likelihood."""
+        return self.generator
+
+    def likelihood_loss(self, texts: Batch, inputs: Batch, scale: float) -> Tensor:
+        hidden = self.generator.hidden(inputs, self.settings.generator.dropout)
+        return self.generator.loss_from(hidden, texts, scale)
+
     def held_out_loss(self, materials: Materials) -> float:
         """Nats for each known token of the validation texts."""
         # Without labels, so that the figure compares between any two runs.
@@ -114,6 +140,9 @@ class MLE(Method):
         self, labels: Tensor, draw: Draw, hardware: Hardware, prefix: Sequence[int] = ()
     ) -> Batch:
         return sample(self.generator.decoder(hardware), labels, self.shape.longest, draw, prefix)
+
+    def continued(self, openings: Batch, hardware: Hardware) -> Batch:
+        return continued(self.generator.decoder(hardware), openings, self.shape.longest)
 
     def log_probabilities(self, batch: Batch) -> Tensor:
         return self.generator.log_probabilities(batch)

@@ -8,10 +8,17 @@ from counterfoil.methods.base import Method
 from counterfoil.methods.controlled import Controlled
 from counterfoil.methods.detector import Detector
 from counterfoil.methods.edit import Editing
+from counterfoil.methods.guided import Guided
+from counterfoil.methods.leakgan import LeakGAN
+from counterfoil.methods.maligan import MaliGAN
+from counterfoil.methods.maskgan import MaskGAN
 from counterfoil.methods.mle import MLE
 from counterfoil.methods.ngram import NGram
 from counterfoil.methods.nvdm import NVDM
 from counterfoil.methods.question_gan import QuestionGAN
+from counterfoil.methods.rankgan import RankGAN
+from counterfoil.methods.relgan import RelGAN
+from counterfoil.methods.scratchgan import ScratchGAN
 from counterfoil.methods.seqgan import SeqGAN
 from counterfoil.methods.softmax_gan import SoftmaxGAN
 from counterfoil.methods.vae import VAE
@@ -20,7 +27,14 @@ from counterfoil.methods.wae import WAE
 METHODS: dict[str, type[Method]] = {
     "ngram": NGram,
     "mle": MLE,
+    "guided": Guided,
     "seqgan": SeqGAN,
+    "maligan": MaliGAN,
+    "rankgan": RankGAN,
+    "leakgan": LeakGAN,
+    "maskgan": MaskGAN,
+    "relgan": RelGAN,
+    "scratchgan": ScratchGAN,
     "softmax-gan": SoftmaxGAN,
     "question-gan": QuestionGAN,
     "autoencoder": Autoencoder,

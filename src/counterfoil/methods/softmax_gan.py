@@ -16,7 +16,7 @@ from counterfoil.errors import CounterfoilError
 from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
 from counterfoil.methods.objectives import OBJECTIVES, ObjectiveName
 from counterfoil.methods.sources import Epochs
-from counterfoil.methods.validation import sample_divergence
+from counterfoil.methods.validation import sample_figures
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.critics import Critic, CriticSettings
 from counterfoil.networks.hardware import Hardware
@@ -122,7 +122,7 @@ class SoftmaxGAN(Method):
             self.length_counts.copy_(torch.from_numpy(counts))
 
         def figures() -> dict[str, float]:
-            return {"ngram_divergence": sample_divergence(self, materials, _VALIDATION_SAMPLES)}
+            return sample_figures(self, materials, _VALIDATION_SAMPLES)
 
         limit = settings.weight_limit if self.objective.constraint == "clip" else None
         criticism = Optimiser("criticism", self.critic, settings.criticism, limit)

@@ -1,15 +1,35 @@
-"""The figure by which a GAN's weights are chosen."""
+"""The figures by which a GAN's weights are chosen."""
 
+import math
+
+import numpy as np
 import torch
 
+from counterfoil.corpus.batches import Integers, Sequences
 from counterfoil.decoding.draw import Draw
 from counterfoil.methods.base import Materials, Samples
 from counterfoil.metrics.divergence import ngram_divergence
 
 
-def sample_divergence(model: Samples, materials: Materials, count: int) -> float:
-    """Between the validation text and `count` samples, drawn with the same numbers each time."""
-    hardware, valid = materials.hardware, materials.valid
+def sample_figures(model: Samples, materials: Materials, count: int) -> dict[str, float]:
+    """Of `count` samples, drawn with the same numbers each time."""
+    hardware, valid, train = materials.hardware, materials.valid, materials.train
     labels = torch.zeros(count, valid.labels.shape[1], dtype=torch.int64, device=hardware.device)
     fixed = Draw(random=torch.Generator(hardware.device).manual_seed(materials.seed))
-    return ngram_divergence(model.generate(labels, fixed, hardware).sequences(), valid)
+    samples = model.generate(labels, fixed, hardware).sequences()
+    real = train.select(np.random.default_rng(0).integers(len(train), size=count))
+    return {
+        "ngram_divergence": ngram_divergence(samples, valid),
+        "variety": _variety(samples, real),
+    }
+
+
+def _variety(samples: Sequences, real: Sequences) -> float:
+    """Their effective number of pairs of tokens, over real text's among equally many tokens."""
+    size = min(len(samples.tokens), len(real.tokens))
+
+    def entropy(tokens: Integers) -> float:
+        shares = np.unique(np.roll(tokens, 1) << 24 | tokens, return_counts=True)[1] / size
+        return float(-shares @ np.log(shares))
+
+    return math.exp(entropy(samples.tokens[:size]) - entropy(real.tokens[:size]))

@@ -1,6 +1,6 @@
 """The convolutional discriminator of SeqGAN (Yu et al. 2017, after Kim 2014)."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import torch
 from pydantic import Field, model_validator
@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from counterfoil.networks.batch import Batch
+from counterfoil.networks.generator import Generator
 from counterfoil.networks.layers import Embedding, Shape, drop
 from counterfoil.settings import Listed, Settings
 
@@ -19,11 +20,14 @@ class DiscriminatorSettings(Settings):
     windows: _Sizes = Field(default=(2, 3, 4, 6), description="Filter widths, in tokens")
     filters: _Sizes = Field(default=(96, 96, 64, 64), description="Filters of each width")
     dropout: float = Field(default=0.25, ge=0, lt=1, description="Before the last layer")
+    slices: int = Field(default=1, ge=1, description="Parts of the embedding, each judged alone")
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
         if len(self.windows) != len(self.filters):
             raise ValueError("windows and filters must be lists of the same length")
+        if self.width % self.slices:
+            raise ValueError("the width must be a multiple of the slices")
         return self
 
 
@@ -39,29 +43,77 @@ class ConvolutionalDiscriminator(nn.Module):
         self.settings = settings
         self.embedding = Embedding(shape, settings.width, scale=0.1)
         self.filters = nn.ModuleList(
-            nn.Linear(window * settings.width, count)
+            nn.Linear(window * settings.width // settings.slices, count)
             for window, count in zip(settings.windows, settings.filters, strict=True)
         )
         features = sum(settings.filters)
         self.highway = nn.Linear(features, features)
         self.output = nn.Linear(features, 1)
 
+    @torch.no_grad()
+    def borrow(self, generator: Generator) -> None:
+        """From a random embedding, a discriminator is still guessing when a short budget ends."""
+        source, target = generator.embedding.tokens, self.embedding.tokens
+        centred = source - source.mean(0)
+        components = (
+            centred @ torch.linalg.svd(centred, full_matrices=False).Vh[: target.shape[1]].T
+        )
+        target[:, : components.shape[1]] = 0.3 * components / components.std()
+
     def forward(self, batch: Batch, dropout: float = 0.0) -> Tensor:
         """The log-odds that each text is real: [rows]."""
-        inputs = self.embedding(batch.tokens, batch.labels)
-        rows, time, width = inputs.shape
-        reach = min(max(self.settings.windows), time)
-        padded = functional.pad(inputs, (0, 0, reach - 1, 0)).flatten(1)
-        absent = ~batch.present[..., None]
-        maxima = []
-        for window, layer in zip(self.settings.windows, self.filters, strict=True):
-            assert isinstance(layer, nn.Linear)
-            span = min(window, time) * width  # Taps before the start would only meet zeros.
-            windows = padded[:, reach * width - span :].unfold(1, span, width)
-            found = functional.linear(windows.flatten(0, 1), layer.weight[:, -span:], layer.bias)
-            maxima.append(found.view(rows, time, -1).masked_fill(absent, 0).amax(1))
+        return self.judge(self.embedding(batch.tokens, batch.labels), batch.present, dropout).mean(
+            1
+        )
+
+    def judge(self, vectors: Tensor, present: Tensor, dropout: float = 0.0) -> Tensor:
+        """vectors [rows, time, width] -> the log-odds by each slice of them, [rows, slices]."""
+        odds: Tensor = self.output(drop(self._features(vectors, present)[:, None], dropout))
+        return odds.view(len(vectors), -1).float()
+
+    def features(self, batch: Batch) -> Tensor:
+        """What the last layer sees: [rows, features]."""
+        found = self._features(self.embedding(batch.tokens, batch.labels), batch.present)
+        return found.view(len(batch.tokens), self.settings.slices, -1).mean(1)
+
+    def prefix_maxima(self, batch: Batch) -> Tensor:
+        """The filters' maxima up to and with each token: [rows, time, features]."""
+        found = torch.cat(self._filtered(self.embedding(batch.tokens, batch.labels)), 2)
+        return (found.relu() * batch.present[..., None]).cummax(1).values
+
+    def next_maxima(
+        self, inputs: Tensor, maxima: Tensor, tokens: Tensor, labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """`prefix_maxima` a token at a time. `inputs` holds the last vectors, end to end."""
+        width, new = self.settings.width, self.embedding(tokens[:, None], labels)[:, 0]
+        inputs = torch.cat([inputs, new.to(inputs.dtype)], 1)[
+            :, -max(self.settings.windows) * width :
+        ]
+        found = [self._filter(layer, inputs) for layer in self.filters]
+        return inputs, maxima.maximum(torch.cat(found, 1))
+
+    def _features(self, vectors: Tensor, present: Tensor) -> Tensor:
+        """[rows * slices, features]."""
+        slices = self.settings.slices
+        sliced = vectors.unflatten(2, (slices, -1)).transpose(1, 2).flatten(0, 1)
+        absent = ~present.repeat_interleave(slices, 0)[..., None]
+        maxima = [found.masked_fill(absent, 0).amax(1) for found in self._filtered(sliced)]
         features = torch.cat(maxima, 1).relu()
         carried = self.highway(features)
-        features = features.lerp(carried.relu(), carried.sigmoid())
-        odds: Tensor = self.output(drop(features[:, None], dropout))
-        return odds.flatten().float()
+        return features.lerp(carried.relu(), carried.sigmoid())
+
+    def _filtered(self, inputs: Tensor) -> list[Tensor]:
+        """inputs [rows, time, width] -> for each window, [rows, time, its filters]."""
+        rows, time, width = inputs.shape
+        reach = min(max(self.settings.windows), time)
+        padded, found = functional.pad(inputs, (0, 0, reach - 1, 0)).flatten(1), []
+        for window, layer in zip(self.settings.windows, self.filters, strict=True):
+            span = min(window, time) * width
+            windows = padded[:, reach * width - span :].unfold(1, span, width)
+            found.append(self._filter(layer, windows.flatten(0, 1)).view(rows, time, -1))
+        return found
+
+    def _filter(self, layer: Any, windows: Tensor) -> Tensor:
+        """Taps before a text's start would only meet zeros, so a window may be short."""
+        span = min(windows.shape[1], layer.in_features)
+        return functional.linear(windows[:, -span:], layer.weight[:, -span:], layer.bias)

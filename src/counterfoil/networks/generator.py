@@ -36,19 +36,19 @@ class Decoder(Protocol):
 
 
 class GeneratorSettings(Settings):
-    architecture: Literal["lstm", "gru", "elman", "transformer", "dilated"] = Field(
-        default="lstm", description="lstm, gru, elman, transformer or dilated"
+    architecture: Literal["lstm", "gru", "elman", "transformer", "dilated", "relational"] = Field(
+        default="lstm", description="lstm, gru, elman, transformer, dilated or relational"
     )
     width: int = Field(default=256, ge=1, le=8192, description="Embedding and hidden size")
     layers: int = Field(default=1, ge=1, le=64, description="Recurrent layers, or blocks")
-    heads: int = Field(default=4, ge=1, description="A Transformer's attention heads")
+    heads: int = Field(default=4, ge=1, description="Attention heads")
     dropout: float = Field(default=0.4, ge=0, lt=1, description="Before and after each layer")
     tied: bool = Field(default=True, description="Use the embedding as the output layer")
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
-        if self.architecture == "transformer" and self.width % (2 * self.heads):
-            raise ValueError("a Transformer's width must be a multiple of twice its heads")
+        if self.architecture in ("transformer", "relational") and self.width % (2 * self.heads):
+            raise ValueError("the width must be a multiple of twice the heads")
         return self
 
 

@@ -74,10 +74,10 @@ class RecurrentGenerator(Generator):
 
     def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> Decoder:
         labels = self.embedding.labels if steering is None else steering
-        return _RecurrentDecoder(self, hardware.dtype, labels)
+        return RecurrentDecoder(self, hardware.dtype, labels)
 
 
-class _RecurrentDecoder:
+class RecurrentDecoder:
     """State: the labels, then each layer's memory. Embedding and first projection are one table."""
 
     rows = 4096
@@ -102,7 +102,7 @@ class _RecurrentDecoder:
 
     def advance(self, state: State, tokens: Tensor) -> State:
         labels, size = state[0], self.cell.memories
-        inputs = self.token_table.index_select(0, tokens.clamp(max=len(self.bias)))
+        inputs = self.token_table.index_select(0, tokens.clamp(max=len(self.token_table) - 1))
         for column in labels.T:
             inputs += self.label_table.index_select(0, column)
         after: State = (labels,)

@@ -17,7 +17,7 @@ from counterfoil.reviewing.reviews import review
 from counterfoil.runs.folder import Folder
 from counterfoil.runs.recipe import Recipe, labels_for
 from counterfoil.runs.session import Progress
-from counterfoil.runs.training import read_splits, train
+from counterfoil.runs.training import read_splits, train, usual_tokens
 from counterfoil.settings import flatten
 from counterfoil.training.schedule import Budget
 
@@ -61,6 +61,7 @@ def compare(
         minutes = DEFAULT_MINUTES
     budget, names = Budget(minutes, epochs), list(dict.fromkeys([*methods, *BASELINES]))
     shared = _share_out(flatten(settings or {}), names)
+    tokens = tokens or usual_tokens(corpus)
     check_folder(Path(out))
     if isinstance(grammar, str | os.PathLike):
         grammar = Grammar.read(grammar)

@@ -30,7 +30,7 @@ def league(subjects: Sequence[tuple[str, Run, list[Finding]]]) -> list[Entry]:
     """An entry for each recipe, from each run's name, the run and the findings to compare."""
     recipes: dict[str, list[tuple[str, Run, list[Finding]]]] = {}
     for subject in subjects:
-        recipes.setdefault(subject[1].record.model_dump_json(exclude={"seed"}), []).append(subject)
+        recipes.setdefault(recipe_of(subject[1]), []).append(subject)
     entries = []
     for group in recipes.values():
         names, runs, findings = zip(*group, strict=True)
@@ -45,6 +45,11 @@ def league(subjects: Sequence[tuple[str, Run, list[Finding]]]) -> list[Entry]:
             )
         )
     return entries
+
+
+def recipe_of(run: Run) -> str:
+    """Equal for runs that differ only in their seed."""
+    return run.record.model_dump_json(exclude={"seed"})
 
 
 def _figures(run: Run, findings: list[Finding]) -> dict[str, float]:

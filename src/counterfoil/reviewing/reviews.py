@@ -32,7 +32,7 @@ from counterfoil.reviewing.views import (
 from counterfoil.runs.run import Run, load
 from counterfoil.runs.session import Progress
 
-_IN_THE_LEAGUE = ("baseline", "transfer", "detection")
+_IN_THE_LEAGUE = ("baseline", "oracle", "transfer", "detection")
 _SHOWN = 12  # Random samples on the page.
 
 

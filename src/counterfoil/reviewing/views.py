@@ -9,6 +9,7 @@ from counterfoil.metrics.detection import reliability, roc_curve
 from counterfoil.metrics.words import Words
 from counterfoil.reviewing import curves, detections, rewrites
 from counterfoil.reviewing.evidence import Evidence, Samples
+from counterfoil.reviewing.league import recipe_of
 from counterfoil.reviewing.plots import Plot, Series
 from counterfoil.reviewing.scores import REAL, Scoreboard
 
@@ -21,7 +22,8 @@ _BLEU_AXES = "Self-BLEU-4 (higher: more repetitive)", "BLEU-4 (higher: more fami
 def text_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plot]:
     """Lengths and vocabulary, of each subject and of real text."""
     sides: list[tuple[str, int | None, Words]] = [
-        (samples.subject.name, place, samples.drawn.words) for place, samples in enumerate(subjects)
+        (name, place, group[0].drawn.words)
+        for place, (name, group) in enumerate(_by_recipe(subjects))
     ]
     if evidence.real:
         sides.insert(0, (REAL, None, evidence.real.words))
@@ -67,9 +69,15 @@ def curve_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plot]:
         return []
     scores, runs = curves.curves_for(evidence, count), [each.subject.run for each in subjects]
     lines: list[tuple[str, int | None, list[curves.Point]]] = [(REAL, None, [scores.real])]
-    for place, (samples, run) in enumerate(zip(subjects, runs, strict=True)):
-        points = scores.sweep(run) if run else [scores.point(samples.drawn)]
-        lines.append((samples.subject.name, place, points))
+    for place, (name, group) in enumerate(_by_recipe(subjects)):
+        sweeps = [
+            scores.sweep(s.subject.run) if s.subject.run else [scores.point(s.drawn)] for s in group
+        ]
+        pooled = [
+            {k: np.concatenate([p[k] for p in seeds]) for k in seeds[0]}
+            for seeds in zip(*sweeps, strict=True)
+        ]
+        lines.append((name, place, pooled))
     for name, run in (("mle", evidence.models.mle), ("ngram", evidence.models.ngram)):
         if run and run not in runs:
             lines.append((f"{name} baseline", len(lines) - 1, scores.sweep(run)))
@@ -158,6 +166,17 @@ def detection_plots(subjects: Sequence[Samples], evidence: Evidence) -> list[Plo
             claims,
         ),
     ]
+
+
+def _by_recipe(subjects: Sequence[Samples]) -> list[tuple[str, list[Samples]]]:
+    """Runs that differ only in their seed are one line, under their method's name."""
+    groups: dict[object, list[Samples]] = {}
+    for each in subjects:
+        groups.setdefault(recipe_of(each.subject.run) if each.subject.run else each, []).append(
+            each
+        )
+    firsts = [(group[0].subject, group) for group in groups.values()]
+    return [(s.run.record.method if s.run and group[1:] else s.name, group) for s, group in firsts]
 
 
 def _means(points: Sequence[curves.Point], score: str) -> list[float]:

@@ -53,10 +53,16 @@ class Provenance(BaseModel):
     round: int
     rounds: int  # That the phase has run.
     chosen_by: str | None
+    collapsed_since: int | None = None  # The round from which samples lacked all variety.
 
     def describe(self) -> str:
         chosen = f", chosen by {self.chosen_by}" if self.chosen_by else ""
-        return f"round {self.round:,} of {self.rounds:,} in the {self.phase} phase{chosen}"
+        kept = f"round {self.round:,} of {self.rounds:,} in the {self.phase} phase{chosen}"
+        if (since := self.collapsed_since) is None:
+            return kept
+        if since > self.round:
+            return f"{kept}, from before the samples collapsed in round {since:,}"
+        return f"{kept}, though the samples had collapsed at every validation"
 
 
 class Summary(BaseModel):

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -30,6 +31,7 @@ from counterfoil.runs.folder import Folder, Summary
 from counterfoil.runs.pretrained import Sentiment
 from counterfoil.runs.rewriting import Rewriter
 from counterfoil.runs.scoring import Explanation, Scorer
+from counterfoil.runs.templates import Form
 
 _STREAMED_AT_ONCE = 4096
 _MOST_TRIES = 5000
@@ -129,6 +131,15 @@ class Run(Rewriter):
             )
         return self.model
 
+    @cached_property
+    def before(self) -> "Run":
+        """The same run, as it was when its adversarial phase began."""
+        self.require("rewind")
+        earlier = Run(self.folder, str(self.hardware.device), None)
+        earlier.model = deepcopy(self.model)
+        earlier.require("rewind").rewind()
+        return earlier
+
     def sample(self, count: int = 10, **options: Any) -> list[str]:
         """`count` new texts. The options are those of `stream`."""
         return list(chain.from_iterable(self.stream(count, **options)))
@@ -143,33 +154,41 @@ class Run(Rewriter):
         seed: int | None = None,
         label: Labels = None,
         prefix: str = "",
+        template: str | None = None,
         novel: bool = False,
     ) -> Iterator[list[str]]:
         """`count` new texts, a list at a time, in memory that does not grow with `count`.
 
         `novel` leaves out any that equal a training text, whatever their case and spacing.
+        In a `template`, each run of underscores is a blank to fill.
         """
         random = torch.Generator(self.hardware.device)
         random.manual_seed(random.seed() if seed is None else seed)
         draw = Draw(temperature, top_k, top_p, random)
         labels = torch.from_numpy(self._label_ids(label)).to(self.hardware.device)
-        if has_half_characters(prefix):
-            raise CounterfoilError("the prefix is not valid text. Give it in UTF-8")
+        if has_half_characters(prefix + (template or "")):
+            raise CounterfoilError("the prefix or template is not valid text. Give it in UTF-8")
+        if prefix and template is not None:
+            raise CounterfoilError("give a prefix or a template, not both")
+        form = None if template is None else Form(template, self.tokeniser, self.record.longest)
         # Unless tokens are characters, a space belongs to the token that follows it.
         stem = prefix if self.tokeniser.kind == "char" else prefix.removesuffix(" ")
         start = self.tokeniser.encode([stem]).tokens[:-1].tolist() if stem else []
-        generate = self.require("sample").generate
+        model = self.require("fill" if form else "sample")
         cut = fruitless = 0
         while count > 0:
             rows = min(
                 _STREAMED_AT_ONCE,
                 max(2 * count, fruitless, 32) if novel or stem != prefix else count,
             )
-            batch = generate(labels.expand(rows, -1), draw, self.hardware, start)
-            sequences = batch.sequences()
-            texts = [
-                stem + end for end in self.tokeniser.decode(sequences, continuations=bool(prefix))
-            ]
+            if form:
+                batch = model.fill(form.template(labels.expand(rows, -1)), draw, self.hardware)
+                sequences, texts = batch.sequences(), form.spell(batch)
+            else:
+                batch = model.generate(labels.expand(rows, -1), draw, self.hardware, start)
+                sequences = batch.sequences()
+                ends = self.tokeniser.decode(sequences, continuations=bool(prefix))
+                texts = [stem + end for end in ends]
             kept = [
                 row
                 for row, text in enumerate(texts)

@@ -18,6 +18,7 @@ from counterfoil.methods.base import Likelihood, Materials, Samples
 from counterfoil.networks.layers import Store
 from counterfoil.runs.folder import Provenance, Summary
 from counterfoil.runs.run import Run
+from counterfoil.training.alarm import collapsed_since
 from counterfoil.training.loop import Loop
 
 _SAVE_EVERY = 30.0
@@ -67,6 +68,9 @@ def fit(
         provenance = session.save()
     if not loop.position.finished:
         raise Interrupted(run, received[0])
+    if provenance.collapsed_since is not None:
+        message = f"training collapsed. The run keeps the weights of {provenance.describe()}"
+        warnings.warn(message, CounterfoilWarning, stacklevel=3)
     run.model.load_state_dict(loop.weights())
     run.summary = _summary(run, loop, provenance)
     run.folder.write_summary(run.summary)
@@ -129,6 +133,7 @@ class _Session:
             round=int(best["round"]) if best else math.ceil(rounds),
             rounds=math.ceil(rounds),
             chosen_by=phase.validation.by if best and phase.validation else None,
+            collapsed_since=collapsed_since(loop.schedule.records()),
         )
         folder.write_checkpoint(loop.checkpoint())
         folder.write_weights(loop.weights(), provenance)

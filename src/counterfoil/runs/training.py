@@ -8,6 +8,7 @@ from typing import Any
 
 from counterfoil.corpus.reading import Source, read_corpus
 from counterfoil.corpus.splits import Splits, split_corpus
+from counterfoil.corpus.texts import Corpus
 from counterfoil.errors import CounterfoilError
 from counterfoil.networks.hardware import Hardware
 from counterfoil.runs.folder import Folder, digests
@@ -61,6 +62,7 @@ def train(
                 "--positive names a detector's genuine class. Add --method detector"
             )
         settings = {**(settings or {}), "positive": positive}
+    tokens = tokens or (None if record else usual_tokens(corpus))
     recipe = Recipe.of(method or "mle", tokens, preset, settings, seed or 0, budget)
     asked = recipe.resolve(record.settings if record else {})
     if not isinstance(corpus, Splits | None):
@@ -87,6 +89,13 @@ def train(
         run = Run(folder, device, threads)
         run.splits = corpus
         return fit(run, encoded, started, progress)
+
+
+def usual_tokens(corpus: Source | Splits | None) -> str | None:
+    """Words for the built-in `oracle`, as subwords would spell numbers that it does not have."""
+    read = corpus.train if isinstance(corpus, Splits) else corpus
+    names = [origin.name for origin in read.sources] if isinstance(read, Corpus) else [read]
+    return "word" if all(isinstance(name, str) for name in names) and names == ["oracle"] else None
 
 
 def read_splits(corpus: Source, valid: Source | None, test: Source | None, seed: int) -> Splits:

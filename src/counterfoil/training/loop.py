@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from counterfoil.errors import CounterfoilError
 from counterfoil.networks.hardware import Hardware
+from counterfoil.training.alarm import is_healthy, is_hopeless
 from counterfoil.training.phases import Moment, Phase, Steps
 from counterfoil.training.schedule import Budget, Position, Schedule
 from counterfoil.training.stepper import Stepper
@@ -105,16 +106,19 @@ class Loop:
         if validation := phase.validation:
             figures |= validation.figures()
             self._require_finite(validation.by, figures[validation.by])
-            earlier = [past for past in position.history if past["phase"] == phase.name]
+            # Healthy weights always beat collapsed ones, and never give way to them.
+            healthy = is_healthy(figures)
+            earlier = [past for past in self.schedule.records() if is_healthy(past) >= healthy]
             lowest = min((float(past[validation.by]) for past in earlier), default=math.inf)
             gain = lowest - figures[validation.by]
-            if gain > -validation.noise:
+            if gain > -validation.noise and (healthy or not any(map(is_healthy, earlier))):
                 position.best = figures
                 self._best = {key: value.clone() for key, value in self.model.state_dict().items()}
             position.stalls = 0 if gain > _LEAST_GAIN else position.stalls + 1
             if position.stalls == validation.patience:
                 self.schedule.wind_down()
         position.history.append({"phase": phase.name, "seconds": position.seconds, **figures})
+        position.abandoned = is_hopeless(self.schedule.records())
 
     def _sums(self) -> dict[str, tuple[float, int]]:
         sums = {name: (float(total), count) for name, (total, count) in self._losses.items()}

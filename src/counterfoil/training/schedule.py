@@ -39,6 +39,7 @@ class Position(BaseModel):
     epochs_before: float = 0.0
     horizon: int | None = None  # The round at which to end, once validation has stalled.
     stalls: int = 0
+    abandoned: bool = False  # Whether this phase was ended by a collapse.
     best: dict[str, int | float] | None = None  # The best validation of this phase.
     losses: dict[str, tuple[float, int]] = {}  # Sums and counts since the last record.
     history: list[dict[str, int | float | str]] = []
@@ -67,6 +68,10 @@ class Schedule:
         """How many rounds of this phase are done."""
         return self.position.tick / len(self._ticks[self.position.phase])
 
+    def records(self) -> list[dict[str, int | float | str]]:
+        """This phase's part of the history."""
+        return [record for record in self.position.history if record["phase"] == self.phase.name]
+
     def upcoming(self) -> tuple[Steps | Action, int]:
         """The part to run next, and how often it has run in this phase."""
         ticks = self._ticks[self.position.phase]
@@ -77,6 +82,8 @@ class Schedule:
     def progress(self) -> float:
         """From 0 to 1 through this phase, which always runs at least one tick."""
         phase, position, budget = self.phase, self.position, self.budget
+        if position.abandoned:
+            return 1.0
         if not phase.share:
             return self.rounds / phase.rounds
         # What an earlier phase left unspent goes to the later ones.
@@ -115,6 +122,7 @@ class Schedule:
         position.seconds_before = position.seconds
         position.tick = position.stalls = 0
         position.horizon = position.best = None
+        position.abandoned = False
 
 
 def _count(part: Steps | Action) -> int:

@@ -10,6 +10,8 @@ from counterfoil.reviewing.estimates import exactly, repeated
 from counterfoil.reviewing.evidence import Evidence, Samples
 from counterfoil.reviewing.findings import Check, Figure, Observation
 from counterfoil.reviewing.models import is_fair
+from counterfoil.reviewing.subjects import draw_samples
+from counterfoil.runs.run import Run
 
 _COPIES = 0.05  # More exact copies than real text has twins, by this much, explain any lead.
 
@@ -76,6 +78,8 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
         Figure(name, repeated(values, count), repeated(scores.real[name], count), unit="score")
         for name, values in point.items()
     ]
+    if (run := samples.subject.run) and run.can("rewind"):
+        figures += _before(run, scores, sweep, evidence)
     assert baseline.summary
     method = (
         f"{curves.BLOCKS} disjoint blocks of {counted(scores.size, 'sample')}, against as many "
@@ -85,6 +89,26 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
         f"{'converged' if baseline.summary.converged else 'had not converged'}."
     )
     return Observation(figures, clear, method)
+
+
+def _before(
+    run: Run, scores: curves.Curves, sweep: list[curves.Point], evidence: Evidence
+) -> list[Figure]:
+    """The same figures, for the weights with which its adversarial phase began."""
+    count = scores.size * curves.BLOCKS
+    point = scores.point(evidence.lexicon.encode(draw_samples(run.before, count, evidence.seed)))
+    leads = {
+        f"Lead over mle in {_GAPS[p].name}": curves.gaps(point, sweep, p) for p in scores.planes
+    }
+    return [
+        Figure(
+            f"{name}, before the game",
+            repeated(values, count),
+            unit="lead" if name in leads else "score",
+        )
+        for name, values in (leads | point).items()
+        if values is not None
+    ]
 
 
 CHECK = Check(

@@ -1,0 +1,64 @@
+"""Decoding that keeps a template's length and its given tokens, and fills its blanks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from counterfoil.corpus.batches import BOUNDARY
+from counterfoil.decoding.draw import Draw
+from counterfoil.decoding.sampler import sample
+from counterfoil.networks.batch import Batch
+from counterfoil.networks.generator import Decoder, State
+
+_CERTAIN = 1e4
+
+Hint = Callable[[Tensor, Tensor], Tensor]
+"""From rows and places, both [count], to what is added to their logits, [count, vocabulary]."""
+
+
+class Template(NamedTuple):
+    texts: Batch
+    blanks: Tensor  # [rows, time]. A text's end is never one.
+
+
+def fill(decoder: Decoder, template: Template, draw: Draw, hint: Hint | None = None) -> Batch:
+    texts = template.texts
+    rows = torch.arange(len(texts.lengths), device=texts.lengths.device)[:, None]
+    drawn = sample(
+        _Filling(decoder, template, hint, decoder.rows), rows, texts.tokens.shape[1], draw
+    )
+    return texts._replace(tokens=drawn.tokens.where(template.blanks, texts.tokens))
+
+
+@dataclass
+class _Filling:
+    """Its labels, [rows, 1], choose the templates. State: those, the place, then the decoder's."""
+
+    decoder: Decoder
+    template: Template
+    hint: Hint | None
+    rows: int
+
+    def start(self, labels: Tensor) -> State:
+        rows = labels[:, 0]
+        return rows, torch.zeros_like(rows), *self.decoder.start(self.template.texts.labels[rows])
+
+    def advance(self, state: State, tokens: Tensor) -> State:
+        rows, places = state[:2]
+        read = tokens.where(
+            self.template.blanks[rows, places], self.template.texts.tokens[rows, places]
+        )
+        return rows, places + 1, *self.decoder.advance(state[2:], read)
+
+    def logits(self, state: State) -> Tensor:
+        rows, places = state[:2]
+        logits = self.decoder.logits(state[2:])
+        if self.hint:
+            logits += self.hint(rows, places)
+        logits[:, BOUNDARY] = torch.where(
+            places + 1 == self.template.texts.lengths[rows], _CERTAIN, -_CERTAIN
+        )
+        return logits

@@ -1,0 +1,54 @@
+"""Real texts beside as many samples, for a discriminator to tell apart."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from counterfoil.corpus.batches import Integers, Sequences, length_batches
+from counterfoil.decoding.draw import Draw
+from counterfoil.methods.base import Materials, Samples
+from counterfoil.methods.sources import random_texts
+from counterfoil.networks.batch import Batch
+from counterfoil.networks.hardware import Hardware
+from counterfoil.training.phases import Action, Moment
+
+Judged = tuple[Batch, Tensor]
+"""Texts, and for each 1 if it is real and 0 if it is a sample."""
+
+_PARTS = ("tokens", "lengths", "labels")
+
+
+def imitate(model: Samples, real: Sequences, hardware: Hardware) -> Batch:
+    """A sample for each real text, with its labels."""
+    return model.generate(torch.from_numpy(real.labels).to(hardware.device), Draw(), hardware)
+
+
+def pool_parts(
+    model: Samples, materials: Materials, size: int, batch_size: int
+) -> tuple[Action, Callable[[Moment], Judged]]:
+    """The action that makes a new pool, and the source of its batches."""
+    pool, device = materials.workspace, materials.hardware.device
+
+    def renew() -> None:
+        real = random_texts(materials, size)
+        both = Sequences.join([real, imitate(model, real, materials.hardware).sequences()])
+        for name in _PARTS:
+            pool[name] = torch.from_numpy(getattr(both, name))
+
+    @lru_cache(maxsize=1)
+    def sorted_out(lap: int, *parts: Tensor) -> tuple[Sequences, list[Integers]]:
+        both = Sequences(*(part.cpu().numpy() for part in parts))
+        random = np.random.default_rng([materials.seed, lap])
+        return both, length_batches(both.lengths, batch_size, random)
+
+    def judged(moment: Moment) -> Judged:
+        lap, step = divmod(moment.step, math.ceil(2 * size / batch_size))
+        both, batches = sorted_out(lap, *(pool[name] for name in _PARTS))
+        is_real = torch.tensor(batches[step] < size, dtype=torch.float32, device=device)
+        return Batch.of(both.select(batches[step]), device), is_real
+
+    return renew, judged
