@@ -5,7 +5,6 @@
 It leaves the report of `compare` in OUT_FOLDER, with that report's first plot as `league.png`.
 """
 
-import json
 import sys
 from pathlib import Path
 
@@ -28,7 +27,7 @@ def texygen(run, references, temperature=1.0):
 
 
 def adversarial_share(run):
-    records = map(json.loads, (run.folder.path / "metrics.jsonl").read_text().splitlines())
+    records = run.folder.read_metrics()
     before = max((each["seconds"] for each in records if each["phase"] != "adversarial"), default=0)
     return 100 * (1 - before / run.summary.seconds)
 

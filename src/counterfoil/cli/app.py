@@ -18,6 +18,7 @@ from counterfoil.cli import (
     review,
     sample,
     score,
+    serve,
     train,
     transfer,
 )
@@ -36,6 +37,7 @@ for command in (
     measure.measure,
     review.review,
     compare.compare,
+    serve.serve,
 ):
     app.command()(command)
 app.add_typer(latent.app, name="latent")

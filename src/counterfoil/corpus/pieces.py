@@ -39,6 +39,10 @@ def words_of(text: str) -> list[str]:
     return words
 
 
+def word_spans(text: str) -> list[tuple[int, int]]:
+    return Piece([], 0, len(text)).spans(text)
+
+
 def has_several_sentences(text: str) -> bool:
     return bool(_INNER_END.search(text)) and len(sentence_spans(text)) > 1
 

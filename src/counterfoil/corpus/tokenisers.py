@@ -120,6 +120,12 @@ class Tokeniser:
             )
         ]
 
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where the text has each of its tokens."""
+        lead = _lead(self.kind)
+        offsets = self._backend.encode(lead + text).offsets
+        return [(max(0, start - len(lead)), end - len(lead)) for start, end in offsets]
+
     def pieces(self, text: str) -> list[str]:
         """A text's tokens, spelled out."""
         spellings = self._spellings[self.encode([text]).tokens[:-1]]

@@ -108,3 +108,10 @@ class Attributed(Latent):
             [first, *sorted(rest, key=lambda other: -other.confidence)][: request.top]
             for first, *rest in ranked
         ]
+
+    @torch.no_grad()
+    def rewrite_log_probabilities(self, sources: Batch, rewrites: Batch, label: int) -> Tensor:
+        labels = self.labels_of(sources).clone()
+        labels[:, self.shape.column_of(label)] = label
+        hidden = self.hidden(rewrites._replace(labels=labels), self.codes(sources))
+        return self.generator.log_probabilities(rewrites, hidden)

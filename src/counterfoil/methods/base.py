@@ -218,6 +218,9 @@ class Transfers(Protocol):
     ) -> list[list[Rewrite]]:
         """Each sentence's alternatives, the best first."""
 
+    def rewrite_log_probabilities(self, sources: Batch, rewrites: Batch, label: int) -> Tensor:
+        """Of each token of the rewrites, as their writer sees them: [rows, time]."""
+
 
 CAPABILITIES: dict[str, type] = {
     "sample": Samples,

@@ -117,3 +117,6 @@ class Editing(Method):
             return Search(editor, self.settings.search, request.strength).rewrite(
                 sentences, request.top
             )
+
+    def rewrite_log_probabilities(self, sources: Batch, rewrites: Batch, label: int) -> Tensor:
+        return self.language.log_probabilities(rewrites)

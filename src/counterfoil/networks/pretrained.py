@@ -71,7 +71,11 @@ class Pretrained:
         return mean_over_time(self.model(**inputs).last_hidden_state, inputs["attention_mask"])
 
     def log_likelihoods(self, inputs: Any) -> Tensor:
-        """A causal language model's, of all tokens but the first: [rows]."""
+        """[rows]."""
+        return self.log_probabilities(inputs).sum(1)
+
+    def log_probabilities(self, inputs: Any) -> Tensor:
+        """A causal language model's, of all tokens but the first: [rows, time - 1]."""
         logits: Tensor = self.model(**inputs, use_cache=False).logits[:, :-1]
         found = logits.log_softmax(2).gather(2, inputs["input_ids"][:, 1:, None])[..., 0]
-        return found.float().mul(inputs["attention_mask"][:, 1:]).sum(1)
+        return found.float().mul(inputs["attention_mask"][:, 1:])

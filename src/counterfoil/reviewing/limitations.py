@@ -53,9 +53,10 @@ def limitations(
     skipped = {f.check: None for s in subjects for f in s.findings if f.verdict == "skipped"}
     if skipped:
         lines.append(f"These checks were skipped for some subject: {', '.join(skipped)}.")
+    voted = any(f.check == "people" and f.figures for s in subjects for f in s.findings)
     lines.append(
         "Every check is statistical and ignores case and spacing. None can tell whether a sentence "
-        "is true, safe or useful, a paraphrase does not count as a copy, and no person has rated "
-        "the samples."
+        "is true, safe or useful, a paraphrase does not count as a copy, and "
+        + ("the voters are unknown." if voted else "no person has rated the samples.")
     )
     return " ".join(lines)

@@ -173,6 +173,12 @@ class Folder:
         lines = (json.dumps(record) + "\n" for record in position.history)
         self._write("metrics.jsonl", "".join(lines).encode())
 
+    def read_metrics(self) -> list[dict[str, int | float | str]]:
+        if not (self.path / "metrics.jsonl").exists():
+            return []
+        with self.reading("metrics.jsonl") as path:
+            return list(map(json.loads, path.read_bytes().splitlines()))
+
     def write_summary(self, summary: Summary | None) -> None:
         """A run is finished for as long as it has a summary."""
         if summary is None:

@@ -6,6 +6,7 @@ from counterfoil.corpus.labels import LabelSet
 from counterfoil.decoding.editing import Rewrite, Search
 from counterfoil.methods.pretrained_editor import SEARCH, PretrainedEditor, SentimentModels
 from counterfoil.networks.hardware import Hardware
+from counterfoil.runs.marking import Span
 from counterfoil.runs.rewriting import Rewriter
 
 _SENTENCES_AT_ONCE = 32
@@ -31,3 +32,13 @@ class Sentiment(Rewriter):
         )
         parts = (search.rewrite(sentences[at : at + _SENTENCES_AT_ONCE], top) for at in starts)
         return [each for part in parts for each in part]
+
+    def token_log_probabilities(
+        self, source: str, rewrite: str, to: str
+    ) -> list[tuple[Span, float]]:
+        language = self._models.language
+        (found,) = language.each(
+            [language.tokeniser.bos_token + rewrite], language.log_probabilities
+        )
+        spans = language.tokeniser(rewrite, return_offsets_mapping=True)["offset_mapping"]
+        return list(zip(spans, found.tolist(), strict=False))

@@ -5,10 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.prose import sentence_spans
 from counterfoil.corpus.texts import listed_texts
 from counterfoil.decoding.editing import Rewrite
 from counterfoil.errors import CounterfoilError
+from counterfoil.runs.marking import Span, Word, marked_words
 
 _TEXTS_AT_ONCE = 256
 _MOST = {"strength": 10, "top": 100}
@@ -16,6 +18,14 @@ _MOST = {"strength": 10, "top": 100}
 
 class Rewriter(ABC):
     """What a run that can transfer, and a pretrained editor, have in common."""
+
+    labels: LabelSet
+
+    @abstractmethod
+    def token_log_probabilities(
+        self, source: str, rewrite: str, to: str
+    ) -> list[tuple[Span, float]]:
+        """For one sentence's rewrite: where each token that the model knows is, and its figure."""
 
     @abstractmethod
     def rewrite_sentences(
@@ -41,6 +51,16 @@ class Rewriter(ABC):
             )
         self.rewrite_sentences([], to, strength, top)  # Refuse a wrong label now.
         return self._stream(iter(listed_texts(texts)), to, strength, top)
+
+    def marked(self, source: str, rewrite: str, to: str) -> list[Word]:
+        """A rewrite's words: where each is, whether it is new, and its probability."""
+        olds, news = sentence_spans(source), sentence_spans(rewrite)
+        tokens = []
+        for at, (start, end) in enumerate(news):
+            old = source[slice(*olds[at])] if len(olds) == len(news) else source
+            found = self.token_log_probabilities(old, rewrite[start:end], to)
+            tokens += [((start + first, start + last), nats) for (first, last), nats in found]
+        return marked_words(source, rewrite, tokens)
 
     def _stream(
         self, texts: Iterator[str], to: str, strength: float, top: int

@@ -24,14 +24,17 @@ from counterfoil.errors import CounterfoilError, CounterfoilWarning
 from counterfoil.methods.base import CAPABILITIES, Method, Request
 from counterfoil.methods.registry import METHODS, find_method
 from counterfoil.methods.sources import for_each_text, log_likelihoods
+from counterfoil.networks.batch import Batch
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape
 from counterfoil.runs.codes import Codes, Space
 from counterfoil.runs.folder import Folder, Summary
+from counterfoil.runs.marking import Span
 from counterfoil.runs.pretrained import Sentiment
 from counterfoil.runs.rewriting import Rewriter
 from counterfoil.runs.scoring import Explanation, Scorer
 from counterfoil.runs.templates import Form
+from counterfoil.runs.votes import Votes
 
 _STREAMED_AT_ONCE = 4096
 _MOST_TRIES = 5000
@@ -85,6 +88,11 @@ class Run(Rewriter):
     @cached_property
     def splits(self) -> Splits:
         return self.folder.read_splits(self.record)
+
+    @cached_property
+    def votes(self) -> Votes:
+        """People's, from the web app's blind test."""
+        return Votes(self.folder)
 
     @cached_property
     def _known(self) -> set[str]:
@@ -248,6 +256,18 @@ class Run(Rewriter):
             Request(int(self._label_ids(to).max()), strength, top),
         )
         return model.rewrite(sentences, request, self.tokeniser, self.hardware) if sentences else []
+
+    def token_log_probabilities(
+        self, source: str, rewrite: str, to: str
+    ) -> list[tuple[Span, float]]:
+        old, new = self.encode_tokens([source]), self.encode_tokens([rewrite], to)
+        batches = (Batch.of(side, self.hardware.device) for side in (old, new))
+        with self.hardware.autocast():
+            found = self.require("transfer").rewrite_log_probabilities(
+                *batches, int(new.labels.max())
+            )
+        rows = zip(self.tokeniser.spans(rewrite), found[0].tolist(), new.tokens, strict=False)
+        return [(span, nats) for span, nats, token in rows if token < self.tokeniser.size]
 
     def encode_tokens(self, texts: Sequence[str], label: Labels = None) -> Sequences:
         texts = listed_texts(texts)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from counterfoil.corpus.pieces import pieces_of
+from counterfoil.corpus.pieces import word_spans
 from counterfoil.corpus.texts import counted
 from counterfoil.methods.sources import for_each_text
 from counterfoil.networks.batch import Batch
@@ -76,9 +76,7 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
 
 def _prefixes(texts: Sequence[str], words: int) -> list[str]:
     """The first words of the texts that go on after them."""
-    spans = (
-        (text, piece.spans(text)) for text in texts for piece in list(pieces_of(text, False))[:1]
-    )
+    spans = ((text, word_spans(text)) for text in texts)
     return [text[: own[words - 1][1]] for text, own in spans if len(own) > words][:_PREFIXES]
 
 

@@ -1,0 +1,1 @@
+"""The web app, and the JSON API behind it."""

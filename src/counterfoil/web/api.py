@@ -1,0 +1,160 @@
+"""The JSON API. Each route is a thin shell over a call that the command line makes too."""
+
+import math
+import secrets
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from fastapi import APIRouter, HTTPException
+from fastapi.responses import Response
+
+from counterfoil.reviewing.report import render
+from counterfoil.reviewing.results import Review
+from counterfoil.reviewing.reviews import review
+from counterfoil.settings import flatten
+from counterfoil.web import requests
+from counterfoil.web.game import Game
+from counterfoil.web.guards import Worker
+from counterfoil.web.shelf import Shelf
+
+Json = dict[str, Any]
+
+_MOST_CHECKED = 20_000
+
+
+def routes(shelf: Shelf) -> APIRouter:
+    api, worker, game, reviewer = (
+        APIRouter(prefix="/api/runs"),
+        Worker(),
+        Game(),
+        ThreadPoolExecutor(1),
+    )
+
+    @api.get("")
+    async def list_runs() -> Json:
+        """The runs, and the pages that each can serve."""
+        return {"runs": [{"id": n, **shelf[n].describe()} for n in range(len(shelf.entries))]}
+
+    @api.get("/{number}")
+    async def describe_run(number: int) -> Json:
+        """A run's settings and its training so far."""
+        run = shelf[number].run
+        return {
+            **shelf[number].describe(),
+            "settings": flatten(run.record.settings),
+            "summary": run.summary and run.summary.model_dump(),
+            "metrics": run.folder.read_metrics(),
+        }
+
+    @api.post("/{number}/rewrite")
+    async def rewrite(number: int, asked: requests.RewriteRequest) -> Json:
+        """A text's rewrites, the best first, each with its words' marks."""
+        rewriter = shelf[number].loaded
+
+        def work() -> list[Json]:
+            (found,) = rewriter.rewrites(
+                [asked.text], asked.to, strength=asked.strength, top=asked.top
+            )
+            return [
+                {
+                    "text": text,
+                    "confidence": _number(confidence),
+                    "words": [w._asdict() for w in rewriter.marked(asked.text, text, asked.to)],
+                }
+                for text, confidence in found
+            ]
+
+        return {"rewrites": await worker.do(work)}
+
+    @api.post("/{number}/generate")
+    async def generate(number: int, asked: requests.GenerateRequest) -> Json:
+        """New texts. A copy equals a training text, whatever its case and spacing."""
+        run, seed = (
+            shelf[number].run,
+            secrets.randbelow(2**32) if asked.seed is None else asked.seed,
+        )
+
+        def work() -> list[Json]:
+            texts = run.sample(
+                asked.count,
+                temperature=asked.temperature,
+                label=asked.labels,
+                prefix=asked.prefix,
+                seed=seed,
+            )
+            novel = set(run.unseen(texts))
+            return [{"text": text, "copy": text not in novel} for text in texts]
+
+        return {"seed": seed, "samples": await worker.do(work)}
+
+    @api.post("/{number}/explore")
+    async def explore(number: int, asked: requests.ExploreRequest) -> Json:
+        """The texts between two, in the run's latent space."""
+        run = shelf[number].run
+        return {
+            "texts": await worker.do(
+                lambda: run.latent.interpolate(asked.first, asked.last, asked.steps)
+            )
+        }
+
+    @api.post("/{number}/check")
+    async def check(number: int, asked: requests.CheckRequest) -> Json:
+        """Each text's score, and its suspect words."""
+        run = shelf[number].run
+        if sum(map(len, asked.texts)) > _MOST_CHECKED:
+            raise HTTPException(
+                422, f"the texts are over the limit of {_MOST_CHECKED:,} characters"
+            )
+        found = await worker.do(lambda: run.explain(asked.texts))
+        scores = [
+            {"text": text, "score": _number(score), "suspects": [s._asdict() for s in suspects]}
+            for text, (score, suspects) in zip(asked.texts, found, strict=True)
+        ]
+        return {"by": run.scorer().basis, "scores": scores}
+
+    @api.post("/{number}/rounds")
+    async def start_round(number: int) -> Json:
+        """A held-out text and a sample, in a random order."""
+        run = shelf[number].run
+        return await worker.do(lambda: game.deal(run))
+
+    @api.post("/{number}/votes")
+    async def vote(number: int, asked: requests.VoteRequest) -> Json:
+        """Answer a round, once."""
+        run = shelf[number].run
+        return await worker.do(lambda: game.vote(run, asked.round, asked.real))
+
+    @api.post("/{number}/review", status_code=202)
+    async def start_review(number: int) -> Json:
+        """Start a quick review, unless one is under way."""
+        entry = shelf[number]
+        if entry.review is None or entry.review.done():
+            entry.review = reviewer.submit(review, entry.run, quick=True)
+        return {"state": "running"}
+
+    @api.get("/{number}/review")
+    async def read_review(number: int) -> Json:
+        """The state of the latest review, and when it is done its `review.json`."""
+        begun = shelf[number].review
+        if begun is None or not begun.done():
+            return {"state": "running" if begun else "none"}
+        return {"state": "done", "review": begun.result().to_dict()}
+
+    @api.get("/{number}/report")
+    async def read_report(number: int) -> Response:
+        """The latest review's page, as a download."""
+        done = _finished(shelf[number].review)
+        page = await worker.do(lambda: render(done))
+        return Response(page, media_type="text/html", headers={"Content-Disposition": "attachment"})
+
+    return api
+
+
+def _finished(begun: Future[Review] | None) -> Review:
+    if begun is None or not begun.done():
+        raise HTTPException(404, "there is no review yet")
+    return begun.result()
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else value
