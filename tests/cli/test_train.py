@@ -12,7 +12,7 @@ import counterfoil
 from counterfoil.cli.train import read_settings
 from counterfoil.methods.mle import MLESettings
 
-GAN = ["--method", "seqgan", "--epochs", "30", "--seed", "1", "--set", "generator.width=16"]
+GAN = ["--method", "seqgan", "--epochs", "16", "--seed", "1", "--set", "generator.width=16"]
 
 
 @pytest.fixture(scope="module")

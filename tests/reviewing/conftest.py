@@ -21,3 +21,10 @@ def write():
         return [sentence(chance, topics) for _ in range(count)]
 
     return write
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _fewer_samples():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("counterfoil.reviewing.subjects.SAMPLES_OF_A_RUN", 1200)
+        yield

@@ -6,9 +6,11 @@ import shutil
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import counterfoil
 from counterfoil import CounterfoilError
+from counterfoil.cli.app import app
 from counterfoil.metrics.words import to_words
 from counterfoil.reviewing import curves, models
 from counterfoil.reviewing.reverse import ReverseScore
@@ -87,7 +89,9 @@ def test_models_are_trained_once_and_kept_without_text(full, mle, write, cache, 
 
 
 def test_a_lead_counts_only_over_a_fair_baseline_and_without_copies(corpus, write, tmp_path):
-    brief = counterfoil.train(corpus, tmp_path, test=write(500, "test"), minutes=1e-6)
+    brief = counterfoil.train(
+        corpus, tmp_path, test=write(500, "test"), minutes=1e-6, tokens="word"
+    )
 
     def summaries():
         subjects = write(1000, "fresh"), brief.splits.train.texts, brief.splits.test.texts
@@ -179,7 +183,15 @@ def test_compare_shows_the_spread_and_resumes(command, write, tmp_path):
     corpus.write_text("\n".join(write(400, "corpus")))
     arguments = ["compare", corpus, "--out", out, "--methods", "seqgan", "--seeds", 2, "--quick"]
     arguments += ["--set", "generator.width=16", "--set", "rollouts=1", "--epochs"]
-    assert "Random samples" in command(*arguments, 2).stdout
+
+    def printed(*more):
+        return (
+            CliRunner()
+            .invoke(app, list(map(str, [*arguments, *more])), catch_exceptions=False)
+            .stdout
+        )
+
+    assert "Random samples" in printed(2)
     first = json.loads((out / "review.json").read_text())
     seeds = {entry["name"]: entry["seeds"] for entry in first["league"]}
     assert seeds == {"seqgan": [0, 1], "mle": [0, 1], "ngram": [0]}
@@ -187,7 +199,7 @@ def test_compare_shows_the_spread_and_resumes(command, write, tmp_path):
     assert bits["low"] < bits["mean"] < bits["high"]
 
     shutil.rmtree(out / "runs/mle-seed1")
-    second = json.loads(command(*arguments, 2, "--json").stdout)
+    second = json.loads(printed(2, "--json"))
     assert second["league"][0] == first["league"][0]  # Even the seconds: it was not trained again.
     assert second["subjects"][3] == first["subjects"][3]
     assert "another budget" in command(*arguments, 3, status=2).stderr

@@ -108,6 +108,7 @@ def test_rewrite_shows_runs_side_by_side_with_their_changes(page):
     section.get_by_label("Sentence").fill(f"😀 the tea is bad . {MARKUP}")
     section.get_by_label("To").select_option("happy")
     section.get_by_label("Sentence").press("Enter")
+    expect(section.get_by_text("Confidence", exact=False).nth(1)).to_be_visible()
     expect(section.get_by_role("heading", level=2)).to_have_text(["edit", "arae"])
     best = section.locator("article .large").first
     expect(best).to_contain_text(MARKUP)
