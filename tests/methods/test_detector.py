@@ -124,6 +124,11 @@ def test_the_linear_model_learns_labels_by_itself(opinions):
         ({"positive": ["happy", "past"]}, "one column"),
         ({"positive": "happy", "method": "mle"}, "--method detector"),
         ({"positive": "happy", "corpus": Corpus(["a", "b"])}, "needs labels"),
+        ({"positive": "happy", "valid": ["plain"]}, "--valid need labels"),
+        (
+            {"positive": "happy", "settings": {"pretrained": "./no such folder"}},
+            "could not be loaded",
+        ),
     ],
 )
 def test_labels_that_name_no_genuine_class_are_refused(opinions, tmp_path, options, message):

@@ -74,7 +74,9 @@ def test_it_learns_nothing_without_either_loss(tmp_path, monkeypatch, method, re
 
 @pytest.mark.parametrize("method", [name for name in GANS if name != "relgan"])
 def test_a_constant_reward_teaches_nothing(tmp_path, method):
-    assert real_share(method, tmp_path, constant_reward=True, adversarial_rounds=40)[0] < 0.35
+    share, run = real_share(method, tmp_path, constant_reward=True, adversarial_rounds=40)
+    assert share < 0.35
+    assert not torch.equal(run.model.generator.bias, run.before.model.generator.bias)
 
 
 def test_leakgans_manager_learns_where_the_features_go(tmp_path):

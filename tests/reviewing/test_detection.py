@@ -61,6 +61,8 @@ def test_without_labels_it_is_tried_on_forgeries_and_says_so(detector_run):
     assert "our own forgeries" in finding.summary
     with pytest.raises(CounterfoilError, match="needs labels"):
         counterfoil.review(detector_run, positive="fine", quick=True)
+    with pytest.raises(CounterfoilError, match="Name the genuine ones"):
+        counterfoil.review(detector_run, test=Corpus(["a", "b"], {"kind": ["x", "y"]}), quick=True)
 
 
 def test_wellformed_fails_scrambled_samples_and_passes_real_ones(detector_run, sentences):

@@ -175,7 +175,6 @@ def test_votes_survive_a_restart_and_reach_the_review(page, browser, folders, ex
     with serving(executable, folders[MLE], COUNTERFOIL_TOKEN="open sesame") as again:
         page.goto(again.partition("#")[0])
         expect(page.get_by_role("alert")).to_contain_text("needs its token")
-        page.goto("about:blank")
         page.goto(again)
         page.get_by_role("link", name="Spot the forgery").click()
         expect(page.get_by_text("of 2 votes")).to_be_visible()

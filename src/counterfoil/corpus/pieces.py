@@ -47,14 +47,14 @@ def has_several_sentences(text: str) -> bool:
     return bool(_INNER_END.search(text)) and len(sentence_spans(text)) > 1
 
 
-def pieces_of(text: str, by_sentence: bool) -> Iterator[Piece]:
-    """The whole text or its sentences, cut evenly where they have over `MOST_WORDS` words."""
+def pieces_of(text: str, by_sentence: bool, most: int = MOST_WORDS) -> Iterator[Piece]:
+    """The whole text or its sentences, cut evenly where they have over `most` words."""
     several = by_sentence and _INNER_END.search(text)
     for start, end in sentence_spans(text) if several else [(0, len(text))]:
         whole = Piece(words_of(text[start:end]), start, end)
-        if len(whole.words) > MOST_WORDS:
+        if len(whole.words) > most:
             spans, count = whole.spans(text), len(whole.words)
-            size = math.ceil(count / math.ceil(count / MOST_WORDS))
+            size = math.ceil(count / math.ceil(count / most))
             for at in range(0, count, size):
                 yield Piece(whole.words[at : at + size], spans[at][0], spans[at : at + size][-1][1])
         elif whole.words:

@@ -27,6 +27,7 @@ from counterfoil.training.phases import (
 )
 
 _VALIDATION_SAMPLES = 2000
+CONSTANT_REWARD = 0.5
 
 
 class AdversarialSettings(MLESettings):
@@ -45,7 +46,12 @@ class AdversarialSettings(MLESettings):
 
 class PolicySettings(AdversarialSettings):
     baseline: bool = Field(default=True, description="Subtract the reward that was to be expected")
-    constant_reward: bool = Field(default=False, description="A control: ignore the discriminator")
+    constant_reward: bool = Field(default=False, description="A control: reward everything alike")
+
+    @property
+    def subtracts_baseline(self) -> bool:
+        """Never from a constant reward, as nothing would be left to control for."""
+        return self.baseline and not self.constant_reward
 
 
 class Adversarial(MLE):
@@ -118,6 +124,8 @@ class Adversarial(MLE):
                 self.discriminator.borrow(self.generator)
 
         def remember() -> None:
+            if not settings.warm_up_pools:
+                borrow()
             for name, tensor in self.state_dict().items():
                 self.before[name.replace(".", "/")] = tensor.clone()
 

@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from counterfoil.corpus.batches import length_batches
 from counterfoil.decoding.editing import Words
-from counterfoil.errors import CounterfoilError
 from counterfoil.methods.base import Materials
 from counterfoil.methods.classifying import labelled
 from counterfoil.methods.sources import Epochs
@@ -35,8 +34,6 @@ class Adviser(nn.Module):
 
     def phase(self, name: str, materials: Materials, share: float) -> Phase:
         self.adopted.fetch(name, materials.hardware.device)
-        if self.adopted.mask is None:
-            raise CounterfoilError(f"{name} has no mask token. Name a masked language model")
         own = labelled(materials)
         self.head.count(own.train.labels)
         epochs, spelled = Epochs(own, _BATCH, hiding=False), [*materials.tokeniser.words, ""]

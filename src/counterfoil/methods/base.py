@@ -12,7 +12,6 @@ from torch import Tensor, nn
 
 from counterfoil.corpus.batches import Sequences
 from counterfoil.corpus.splits import Splits
-from counterfoil.corpus.texts import Corpus
 from counterfoil.corpus.tokenisers import Kind, Tokeniser
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.editing import Rewrite
@@ -86,7 +85,7 @@ class Method(nn.Module, ABC):
         return {}
 
     @classmethod
-    def check(cls, settings: Any, train: Corpus) -> None:
+    def check(cls, settings: Any, splits: Splits) -> None:
         """Refuse a corpus that does not fit the settings, before anything is written."""
 
     @abstractmethod

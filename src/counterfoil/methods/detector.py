@@ -17,12 +17,15 @@ from counterfoil.corpus.batches import length_batches
 from counterfoil.corpus.forgeries import CORRUPTIONS, Corruption
 from counterfoil.corpus.labels import check_positive, genuineness
 from counterfoil.corpus.pieces import MOST_WORDS, has_several_sentences, pieces_of, words_of
+from counterfoil.corpus.splits import Splits
 from counterfoil.corpus.texts import Corpus
 from counterfoil.decoding.draw import Draw
+from counterfoil.errors import CounterfoilError
 from counterfoil.methods.base import Detection, Materials, Method, MethodSettings, Scale
 from counterfoil.methods.forging import Exhibit, Workshop, balanced, hardest
 from counterfoil.methods.mle import MLE, MLESettings
 from counterfoil.metrics.calibration import calibrate
+from counterfoil.networks.adopted import check_model
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape, packed, unpacked
 from counterfoil.networks.proofreaders import (
@@ -100,8 +103,13 @@ class Detector(Method):
         self.register_buffer("by_sentence", torch.tensor(False))
 
     @classmethod
-    def check(cls, settings: DetectorSettings, train: Corpus) -> None:
-        check_positive(train, settings.positive)
+    def check(cls, settings: DetectorSettings, splits: Splits) -> None:
+        check_positive(splits.train, settings.positive)
+        if settings.positive and splits.valid and not splits.valid.labels:
+            raise CounterfoilError(
+                "the texts of --valid need labels, as scores are calibrated on them"
+            )
+        check_model(settings.pretrained)
 
     @classmethod
     def suited_to(cls, scale: Scale) -> Mapping[str, Any]:

@@ -9,6 +9,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from counterfoil.corpus.splits import Splits
 from counterfoil.corpus.tokenisers import Tokeniser
 from counterfoil.decoding.editing import Rewrite, Search, SearchSettings
 from counterfoil.methods.adviser import Adviser
@@ -18,6 +19,7 @@ from counterfoil.methods.editor import ProposalSettings, TrainedEditor
 from counterfoil.methods.fillers import Fillers
 from counterfoil.methods.mle import MLE, MLESettings
 from counterfoil.methods.sources import Epochs, log_unigram
+from counterfoil.networks.adopted import check_model
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.classifier import ClassifierSettings, TextClassifier
 from counterfoil.networks.hardware import Hardware
@@ -67,6 +69,10 @@ class Editing(Method):
         self.leanings = Leanings(shape.vocabulary)
         self.adviser = Adviser(shape) if settings.pretrained else None
         self.register_buffer("unigram", torch.zeros(shape.vocabulary))
+
+    @classmethod
+    def check(cls, settings: EditSettings, splits: Splits) -> None:
+        check_model(settings.pretrained, masked=True)
 
     @classmethod
     def suited_to(cls, scale: Scale) -> Mapping[str, Any]:

@@ -25,6 +25,7 @@ from counterfoil.training.phases import Optimiser, OptimiserSettings, Phase, Ste
 
 _LANGUAGE_SHARE = 0.65
 _STEPS_A_POOL = 16
+_TRUSTS = np.linspace(0, 1.5, 16)
 
 
 class GuidedSettings(MLESettings):
@@ -47,11 +48,13 @@ class Guided(Method):
     use = "To correct `mle` with a discriminator, when sampling may cost ten times as much."
     settings_type = GuidedSettings
     settings: GuidedSettings
+    trust: Tensor  # The factor that calibrates the discriminator: 0 if it knows nothing.
 
     def __init__(self, settings: GuidedSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
         self.language = MLE(settings, shape)
         self.discriminator = PrefixDiscriminator(settings.generator, shape)
+        self.register_buffer("trust", torch.ones(()))
 
     @classmethod
     def suited_to(cls, scale: Scale) -> Mapping[str, Any]:
@@ -108,7 +111,7 @@ class Guided(Method):
             draw,
             prefix,
             particles=settings.particles,
-            strength=settings.strength,
+            strength=settings.strength * float(self.trust),
             resample_below=settings.resample_below,
         )
 
@@ -125,7 +128,9 @@ class Guided(Method):
                 real, fake = (
                     for_each_text(self.realness, s, hardware.device) for s in (valid, samples)
                 )
-            return {"discrimination_loss": float(np.logaddexp(0, [-real, fake]).mean())}
+            losses = np.logaddexp(0, np.multiply.outer(_TRUSTS, [-real, fake])).mean((1, 2))
+            self.trust.fill_(_TRUSTS[losses.argmin()])
+            return {"discrimination_loss": float(losses.min())}
 
         optimiser = Optimiser(name, self.discriminator, settings.discrimination)
         per_epoch = len(materials.train) / size
@@ -138,7 +143,9 @@ class Guided(Method):
             math.ceil(max(10, settings.discriminator_epochs * per_epoch)),
             share,
             per_epoch,
-            Validation(figures, "discrimination_loss", every=10, patience=4),
+            Validation(
+                figures, "discrimination_loss", every=int(np.clip(per_epoch, 1, 10)), patience=4
+            ),
             lambda: self.discriminator.borrow(self.language.generator),
         )
 

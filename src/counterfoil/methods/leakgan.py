@@ -22,7 +22,7 @@ _RESCALING = 12
 
 class LeakGANSettings(SeqGANSettings):
     management: OptimiserSettings = OptimiserSettings(rate=3e-3)
-    interleaved: int = Field(default=4, ge=0, description="Likelihood steps after each pool")
+    interleaved: int = Field(default=1, ge=0, description="Likelihood steps after each pool")
 
     @model_validator(mode="after")
     def _recurrent(self) -> Self:
@@ -85,8 +85,9 @@ class LeakGAN(SeqGAN):
                 self, random_texts(materials, self.settings.batch_size), materials.hardware
             )
             values = rescaled(self.values(batch, materials.hardware)[:, 1:], batch.present)
-            # The baseline is that of the values, whose mean the rescaling fixes.
-            rewards = (values - 0.5 * self.settings.baseline) * self.obedience(batch)
+            rewards = values * self.obedience(batch) * batch.present
+            if self.settings.subtracts_baseline:  # The other rows' mean at the same place.
+                rewards -= (rewards.sum(0) - rewards) / (batch.present.sum(0) - 1).clamp(min=1)
             return batch, values, rewards
 
         def loss(given: tuple[Batch, Tensor, Tensor]) -> Tensor:

@@ -29,4 +29,4 @@ class MaliGAN(Convolutional):
     def advantages(self, batch: Batch, hardware: Hardware) -> Tensor:
         """D / (1 - D) over its mean in the batch, which is a softmax of the log-odds."""
         odds: Tensor = self.discriminator(batch) * (not self.settings.constant_reward)
-        return (len(odds) * odds.softmax(0) - float(self.settings.baseline))[:, None]
+        return (len(odds) * odds.softmax(0) - float(self.settings.subtracts_baseline))[:, None]

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.filling import Template, fill
-from counterfoil.methods.adversarial import Adversarial, PolicySettings, discounted
+from counterfoil.methods.adversarial import CONSTANT_REWARD, Adversarial, PolicySettings, discounted
 from counterfoil.methods.base import Materials, Scale
 from counterfoil.methods.mle import MLE
 from counterfoil.methods.sources import Epochs, random_texts
@@ -29,6 +29,9 @@ class MaskGANSettings(PolicySettings):
     discount: float = Field(default=0.85, ge=0, le=1, description="Of each later token's reward")
     discrimination: OptimiserSettings = OptimiserSettings(rate=1e-3, weight_decay=0.1)
     discriminator_steps: int = Field(default=2, ge=1, le=10**5, description="In a round")
+    negatives: int = Field(
+        default=128, ge=1, description="Texts that a round counts for, in epochs"
+    )
     adversarial_rounds: int = Field(default=1000, ge=1, description="With no budget")
 
 
@@ -120,13 +123,15 @@ class MaskGAN(Adversarial):
 
     def returns(self, odds: Tensor, blanks: Tensor) -> Tensor:
         """Of log D at the blanks, counted from a discriminator that can only guess."""
-        rewards = (2 * (odds * (not self.settings.constant_reward)).sigmoid()).clamp(min=1e-4).log()
+        rewards = (2 * odds.sigmoid()).clamp(min=1e-4).log()
         return discounted(rewards.detach() * blanks, self.settings.discount)
 
     def advantages(
         self, batch: Batch, hardware: Hardware, template: Template | None = None
     ) -> Tensor:
         blanks = batch.present if template is None else template.blanks
+        if self.settings.constant_reward:
+            return CONSTANT_REWARD * blanks
         odds, values = self.judge(batch, template)
         return (self.returns(odds, blanks) - values * self.settings.baseline) * blanks
 

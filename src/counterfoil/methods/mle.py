@@ -109,6 +109,8 @@ class MLE(Method):
             by="held_out_loss",
             every=min(max(epochs.steps, 25), 400),
             patience=settings.patience,
+            # Its own inputs worsen this figure, which would then undo them.
+            noise=math.inf if settings.scheduled_sampling else 0,
         )
         return Phase(
             name,

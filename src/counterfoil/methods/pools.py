@@ -28,7 +28,7 @@ def imitate(model: Samples, real: Sequences, hardware: Hardware) -> Batch:
 
 
 def pool_parts(
-    model: Samples, materials: Materials, size: int, batch_size: int
+    model: Samples, materials: Materials, size: int, batch_size: int, by_length: bool = True
 ) -> tuple[Action, Callable[[Moment], Judged]]:
     """The action that makes a new pool, and the source of its batches."""
     pool, device = materials.workspace, materials.hardware.device
@@ -43,7 +43,9 @@ def pool_parts(
     def sorted_out(lap: int, *parts: Tensor) -> tuple[Sequences, list[Integers]]:
         both = Sequences(*(part.cpu().numpy() for part in parts))
         random = np.random.default_rng([materials.seed, lap])
-        return both, length_batches(both.lengths, batch_size, random)
+        return both, length_batches(
+            both.lengths if by_length else np.ones_like(both.lengths), batch_size, random
+        )
 
     def judged(moment: Moment) -> Judged:
         lap, step = divmod(moment.step, math.ceil(2 * size / batch_size))

@@ -13,7 +13,7 @@ from counterfoil.methods.pools import Judged, pool_parts
 from counterfoil.methods.seqgan import SeqGAN, SeqGANSettings
 from counterfoil.methods.sources import random_texts
 from counterfoil.networks.batch import Batch
-from counterfoil.networks.layers import Shape
+from counterfoil.networks.layers import Shape, drop
 from counterfoil.training.phases import Action, Moment, Steps
 
 
@@ -36,9 +36,11 @@ class RankGAN(SeqGAN):
         size = settings.references + settings.rivals, sum(settings.discriminator.filters)
         self.register_buffer("anchors", functional.normalize(torch.rand(size)))
 
-    def features_of(self, batch: Batch) -> Tensor:
+    def features_of(self, batch: Batch, dropout: float = 0.0) -> Tensor:
         """Of length 1: [rows, features]."""
-        return functional.normalize(self.discriminator.features(batch).float())
+        return functional.normalize(
+            drop(self.discriminator.features(batch)[:, None], dropout)[:, 0].float()
+        )
 
     def realness(self, batch: Batch) -> Tensor:
         """The log-odds of coming before one real rival."""
@@ -58,7 +60,10 @@ class RankGAN(SeqGAN):
     def discriminator_loss(self, given: Any) -> Tensor:
         """Equation 8: real texts should come first among samples, and samples last among them."""
         (batch, is_real), references = given
-        cosines = self.features_of(batch) @ self.features_of(references).T
+        cosines = (
+            self.features_of(batch, self.settings.discriminator.dropout)
+            @ self.features_of(references).T
+        )
         scores = (self.settings.sharpness * cosines.float()).exp()
         others = (is_real[:, None] != is_real).float()
         ranks = (scores / (scores + (others[..., None] * scores).sum(1))).mean(1)
@@ -67,7 +72,10 @@ class RankGAN(SeqGAN):
 
     def discriminator_parts(self, materials: Materials) -> list[Steps | Action]:
         settings, device = self.settings, materials.hardware.device
-        renew, judged = pool_parts(self, materials, settings.negatives, settings.batch_size)
+        # Among texts of one length, a wrong length would never lose rank.
+        renew, judged = pool_parts(
+            self, materials, settings.negatives, settings.batch_size, by_length=False
+        )
 
         def with_references(moment: Moment) -> tuple[Judged, Batch]:
             return judged(moment), Batch.of(random_texts(materials, settings.references), device)

@@ -31,6 +31,9 @@ class RelGANSettings(AdversarialSettings):
     first_sharpness: float = Field(default=5, gt=0, description="The inverse temperature at first")
     last_sharpness: float = Field(default=100, gt=0, description="It grows exponentially to this")
     discriminator_steps: int = Field(default=2, ge=1, le=10**5, description="In a round")
+    negatives: int = Field(
+        default=128, ge=1, description="Texts that a round counts for, in epochs"
+    )
     adversarial_rounds: int = Field(default=1000, ge=1, description="With no budget")
 
 

@@ -1,14 +1,14 @@
 """ScratchGAN: a reward for every token, large batches, and no likelihood training at all."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import torch
 from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
-from counterfoil.methods.adversarial import Adversarial, PolicySettings, discounted
+from counterfoil.methods.adversarial import CONSTANT_REWARD, Adversarial, PolicySettings, discounted
 from counterfoil.methods.base import Scale
 from counterfoil.methods.pools import Judged
 from counterfoil.networks.batch import Batch
@@ -31,7 +31,7 @@ class ScratchGANSettings(PolicySettings):
     negatives: int = Field(default=128, ge=1, le=10**7, description="Samples in a pool")
     discriminator_steps: int = Field(default=2, ge=1, le=10**5, description="Steps on each pool")
     warm_up_pools: int = Field(default=0, ge=0, description="Before the game, with no budget")
-    borrow_embedding: bool = Field(default=False, description="Start it from the generator's")
+    borrow_embedding: Literal[False] = Field(default=False, description="There is none to borrow")
     adversarial_rounds: int = Field(default=3000, ge=1, description="With no budget")
 
 
@@ -78,7 +78,9 @@ class ScratchGAN(Adversarial):
 
     def advantages(self, batch: Batch, hardware: Hardware) -> Tensor:
         """The discounted sum of 2D - 1, less a moving average of it."""
-        odds = self.discriminator(batch) * (not self.settings.constant_reward)
-        returns = discounted((2 * odds.sigmoid() - 1) * batch.present, self.settings.discount)
+        rewards = 2 * self.discriminator(batch).sigmoid() - 1
+        if self.settings.constant_reward:
+            return torch.full_like(rewards, CONSTANT_REWARD)
+        returns = discounted(rewards * batch.present, self.settings.discount)
         self.mean_return.lerp_(returns.sum() / batch.lengths.sum(), 1 - _BASELINE_DECAY)
         return returns - self.mean_return * self.settings.baseline

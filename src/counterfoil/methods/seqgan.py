@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from counterfoil.decoding.rollouts import prefix_values
-from counterfoil.methods.adversarial import Adversarial, PolicySettings
+from counterfoil.methods.adversarial import CONSTANT_REWARD, Adversarial, PolicySettings
 from counterfoil.methods.base import Scale
 from counterfoil.methods.pools import Judged
 from counterfoil.networks.batch import Batch
@@ -83,7 +83,9 @@ class SeqGAN(Convolutional):
     def values(self, batch: Batch, hardware: Hardware) -> Tensor:
         """The expected reward after each prefix (equation 4): [rows, time + 1]."""
         if self.settings.constant_reward:
-            return torch.full_like(functional.pad(batch.tokens, (0, 1)), 0.5, dtype=torch.float32)
+            return torch.full_like(
+                functional.pad(batch.tokens, (0, 1)), CONSTANT_REWARD, dtype=torch.float32
+            )
         decoder, rollouts = self.generator.decoder(hardware), self.settings.rollouts
         with hardware.autocast():
             return prefix_values(decoder, batch, self.reward, rollouts, self.shape.longest)
@@ -91,4 +93,4 @@ class SeqGAN(Convolutional):
     def advantages(self, batch: Batch, hardware: Hardware) -> Tensor:
         """The baseline comes from roll-outs that do not depend on the token, so it adds no bias."""
         values = self.values(batch, hardware)
-        return values.diff(dim=1) if self.settings.baseline else values[:, 1:]
+        return values.diff(dim=1) if self.settings.subtracts_baseline else values[:, 1:]

@@ -25,11 +25,13 @@ def sample_figures(model: Samples, materials: Materials, count: int) -> dict[str
 
 
 def _variety(samples: Sequences, real: Sequences) -> float:
-    """Their effective number of pairs of tokens, over real text's among equally many tokens."""
+    """Their effective number of pairs of tokens or of texts, whichever is less beside real's."""
     size = min(len(samples.tokens), len(real.tokens))
 
     def entropy(tokens: Integers) -> float:
         shares = np.unique(np.roll(tokens, 1) << 24 | tokens, return_counts=True)[1] / size
         return float(-shares @ np.log(shares))
 
-    return math.exp(entropy(samples.tokens[:size]) - entropy(real.tokens[:size]))
+    pairs = math.exp(entropy(samples.tokens[:size]) - entropy(real.tokens[:size]))
+    own, theirs = (len({row.tobytes() for row in side.padded()}) for side in (samples, real))
+    return min(pairs, own / theirs)

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
+from counterfoil.errors import CounterfoilError
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import packed, unpacked
 from counterfoil.networks.pretrained import Pretrained, library
@@ -114,6 +115,17 @@ class Adopted(nn.Module):
                 output_hidden_states=True,
             )
         return found.hidden_states[-1], found.logits
+
+
+def check_model(name: str | None, masked: bool = False) -> None:
+    """Refuse a model that cannot be adopted, before a run is made for it."""
+    if name is None:
+        return
+    found = Pretrained(name, "AutoModel", Hardware.choose("cpu"))
+    if found.model.config.is_encoder_decoder or found.model.config.hidden_size > WIDTH:
+        raise CounterfoilError(f"{name} is not an encoder or a language model up to {WIDTH:,} wide")
+    if masked and found.tokeniser.mask_token_id is None:
+        raise CounterfoilError(f"{name} has no mask token. Name a masked language model")
 
 
 def widened(hidden: Tensor) -> Tensor:

@@ -46,9 +46,11 @@ class GeneratorSettings(Settings):
     tied: bool = Field(default=True, description="Use the embedding as the output layer")
 
     @model_validator(mode="after")
-    def _heads_divide_width(self) -> Self:
+    def _fits_the_architecture(self) -> Self:
         if self.architecture in ("transformer", "relational") and self.width % (2 * self.heads):
             raise ValueError("the width must be a multiple of twice the heads")
+        if self.architecture == "relational" and self.layers > 1:
+            raise ValueError("a relational memory has one layer")
         return self
 
 

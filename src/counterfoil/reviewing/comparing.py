@@ -87,7 +87,7 @@ def compare(
     for name in names:
         labels_for(name, splits.train)
         method = find_method(name)
-        method.check(method.settings_type.resolve(shared[name]), splits.train)
+        method.check(method.settings_type.resolve(shared[name]), splits)
 
     def report(name: str, update: Progress) -> None:
         if progress:

@@ -1,6 +1,7 @@
 """Each system's probabilities on a trial, which the `detection` check and its plots share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -35,6 +36,9 @@ def chances_by(_: Evidence, run: Run, trial: Trial) -> Floats:
 
 def baselines(evidence: Evidence, trial: Trial) -> dict[str, Floats]:
     train = trial.train
+    if train.forged:  # Then they learn from text that is spaced in this way.
+        spaced = [" ".join(words_of(text)) for text in trial.test.texts]
+        trial = replace(trial, test=trial.test._replace(texts=spaced))
     found = {
         "Majority": np.full(len(trial.test.texts), train.genuine.mean()),
         "Length alone": _calibrated(_lengths, trial),

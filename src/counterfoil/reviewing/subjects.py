@@ -94,8 +94,9 @@ def put_on_trial(
             raise CounterfoilError("--positive is for runs that score text, such as a detector.")
         return list(subjects)
     learned = next(filter(None, (run.record.settings.get("positive") for run in runs)), ())
+    seen = (text for run in runs[1:] for text in run.splits.train.texts)
     trial = Trial.of(
-        replace(runs[0].splits, test=test or runs[0].splits.test), learned, positive, seed
+        replace(runs[0].splits, test=test or runs[0].splits.test), learned, positive, seen, seed
     )
     tried = trial.test.texts
     return [

@@ -1,7 +1,8 @@
 """What a detector is asked to do: texts that are known to be genuine or not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from random import Random
 from typing import NamedTuple, Self
 
@@ -33,11 +34,21 @@ class Trial:
     overlap: int  # Test texts that were left out, as training texts too.
 
     @classmethod
-    def of(cls, splits: Splits, learned: Sequence[str], positive: Sequence[str], seed: int) -> Self:
-        """`learned` names the genuine labels of the training text, and `positive` the test's."""
-        if positive:
+    def of(
+        cls,
+        splits: Splits,
+        learned: Sequence[str],
+        positive: Sequence[str],
+        seen: Iterable[str],
+        seed: int,
+    ) -> Self:
+        """`learned` names the genuine labels of the training text, and `positive` the test's.
+
+        `seen` is whatever else a run on trial has learned from.
+        """
+        if positive or (splits.test.labels and not learned):
             check_positive(splits.test, positive)
-        known = set(map(fold, splits.train.texts))
+        known = set(map(fold, chain(splits.train.texts, seen)))
         test = splits.test.select(
             n for n, t in enumerate(splits.test.texts) if fold(t) not in known
         )

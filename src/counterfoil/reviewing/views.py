@@ -176,7 +176,11 @@ def _by_recipe(subjects: Sequence[Samples]) -> list[tuple[str, list[Samples]]]:
             each
         )
     firsts = [(group[0].subject, group) for group in groups.values()]
-    return [(s.run.record.method if s.run and group[1:] else s.name, group) for s, group in firsts]
+    names = [s.run.record.method if s.run and group[1:] else s.name for s, group in firsts]
+    return [
+        (name if names.count(name) == 1 else s.name, g)
+        for name, (s, g) in zip(names, firsts, strict=True)
+    ]
 
 
 def _means(points: Sequence[curves.Point], score: str) -> list[float]:

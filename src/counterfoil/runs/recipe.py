@@ -62,7 +62,7 @@ class Recipe:
     def apply(self, splits: Splits) -> tuple[Record, Tokeniser, Sequences]:
         """Learn the tokens, and suit the settings to the corpus and the budget."""
         method, settings, train = find_method(self.method), self.resolve({}), splits.train
-        method.check(settings, train)
+        method.check(settings, splits)
         labels = labels_for(self.method, train)
         tokeniser = Tokeniser.learn(train.texts, self.tokens, settings.vocabulary)
         encoded = tokeniser.encode(train.texts, labels.encode(train))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from counterfoil.corpus.pieces import Piece, pieces_of
+from counterfoil.corpus.pieces import MOST_WORDS, Piece, pieces_of
 from counterfoil.corpus.texts import listed_texts
 from counterfoil.errors import CounterfoilError
 from counterfoil.methods.sources import for_each_text, log_likelihoods, log_unigram
@@ -26,6 +26,8 @@ _CAPABILITIES: dict[Basis, str] = {
 }
 _CHARACTERS_AT_ONCE = 500_000
 _TEXTS_OF_THE_UNIGRAM = 50_000
+_TOKENS_A_WORD = {"word": 1, "bpe": 2, "char": 8}
+_NATS_OF_A_FAULT = 4
 _SUSPECT = 0.5
 _WORST_OF_A_BAD_PIECE = 0.1
 
@@ -65,6 +67,13 @@ class Scorer:
         self.basis = next(basis for basis in able if by in (None, basis))
         self._run, self._model = run, run.require(_CAPABILITIES[self.basis])
         self._by_sentence = self.basis == "detector" and bool(self._model.by_sentence)
+        self._most_words, self._middle, self._spread = MOST_WORDS, 0.0, 1.0
+        if self.basis == "discriminator" and run.can("soft rows"):
+            # Such a critic reads texts of a limited length, and its zero and its unit mean nothing.
+            room = run.record.longest // _TOKENS_A_WORD[run.tokeniser.kind]
+            self._most_words = min(MOST_WORDS, max(1, room))
+            real = self._totals([], (run.splits.valid or run.splits.train).texts[:1000])[0]
+            self._middle, self._spread = float(np.quantile(real, 0.1)), float(real.std()) or 1.0
 
     def score(self, texts: Sequence[str]) -> Floats:
         parts = (self._scored(part)[0] for part in _parts(listed_texts(texts)))
@@ -97,7 +106,9 @@ class Scorer:
     ) -> tuple[Floats, list[tuple[int, Piece]], Floats, Floats | None]:
         """The texts' scores, and their pieces with the totals and the words' faults of those."""
         owned = [
-            (row, p) for row, text in enumerate(texts) for p in pieces_of(text, self._by_sentence)
+            (row, p)
+            for row, text in enumerate(texts)
+            for p in pieces_of(text, self._by_sentence, self._most_words)
         ]
         if not owned:
             return np.full(len(texts), np.nan), [], np.zeros(0), None
@@ -122,22 +133,24 @@ class Scorer:
         texts = run.encode_tokens(list(spelled))
         with run.hardware.autocast():
             if self.basis == "discriminator":
-                texts = texts.select(np.arange(len(texts)), run.record.longest)
-                return for_each_text(self._model.realness, texts, device).astype(float), 1, None
+                found = for_each_text(self._model.realness, texts, device).astype(float)
+                return (found - self._middle) / self._spread, 1, None
             likelihoods = log_likelihoods(self._model, texts, device)
         plain = np.add.reduceat(self._unigram.take(texts.tokens, mode="clip"), texts.starts)
         return likelihoods - plain, texts.lengths, None
 
     def _blame(self, text: str, piece: Piece, total: float) -> Floats:
         """The doubt about the piece, shared out by how much it gains without each word."""
-        if len(piece.words) == 1:
-            return np.array([float(total < 0)])
+        if len(piece.words) == 1 or (total > 0 and self.basis != "likelihood"):
+            return np.full(len(piece.words), float(total < 0))
         words = [piece.words[:at] + piece.words[at + 1 :] for at in range(len(piece.words))]
         spelled = (
             (text[piece.start : start].rstrip() + text[end : piece.end]).strip()
             for start, end in piece.spans(text)
         )
         gains = (self._totals(words, spelled)[0] - total).clip(min=0)
+        if self.basis == "likelihood":  # Nearly any text beats a unigram model, so it has no doubt.
+            return np.asarray(-np.expm1(-gains / _NATS_OF_A_FAULT))
         return np.asarray(gains / max(gains.max(), 1) * np.exp(-np.logaddexp(0, total)))
 
     @cached_property

@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import file_digest
 from typing import NamedTuple
 
@@ -29,6 +28,10 @@ class Votes:
 
     folder: Folder
 
+    def __post_init__(self) -> None:
+        with self.folder.reading("weights.safetensors") as path, path.open("rb") as file:
+            self._weights = file_digest(file, "sha256").hexdigest()
+
     def add(self, vote: Vote) -> None:
         with self._opened("rwc") as database, database:
             database.execute(_TABLE)
@@ -51,11 +54,6 @@ class Votes:
                 "SELECT real, sample, fooled FROM votes WHERE weights = ?", (self._weights,)
             )
             return [Vote(str(real), str(sample), bool(fooled)) for real, sample, fooled in rows]
-
-    @cached_property
-    def _weights(self) -> str:
-        with self.folder.reading("weights.safetensors") as path, path.open("rb") as file:
-            return file_digest(file, "sha256").hexdigest()
 
     @contextmanager
     def _opened(self, mode: str) -> Iterator[sqlite3.Connection]:

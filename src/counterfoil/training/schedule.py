@@ -1,8 +1,10 @@
 """How far a run has come, and how a budget is shared among its phases."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from pydantic import BaseModel
 
@@ -54,10 +56,7 @@ class Schedule:
         self.phases, self.budget, self.position = phases, budget, position
         if position.budget != budget:  # A new budget lifts an early end.
             position.budget, position.horizon, position.stalls = budget, None, 0
-        self._ticks = [
-            [(part, step) for part in phase.parts for step in range(_count(part))]
-            for phase in phases
-        ]
+        self._ticks = [_ticks(phase) for phase in phases]
 
     @property
     def phase(self) -> Phase:
@@ -76,8 +75,8 @@ class Schedule:
         """The part to run next, and how often it has run in this phase."""
         ticks = self._ticks[self.position.phase]
         rounds, tick = divmod(self.position.tick, len(ticks))
-        part, step = ticks[tick]
-        return part, rounds * _count(part) + step
+        part, step, each_round = ticks[tick]
+        return part, rounds * each_round + step
 
     def progress(self) -> float:
         """From 0 to 1 through this phase, which always runs at least one tick."""
@@ -125,5 +124,8 @@ class Schedule:
         position.abandoned = False
 
 
-def _count(part: Steps | Action) -> int:
-    return part.count if isinstance(part, Steps) else 1
+def _ticks(phase: Phase) -> list[tuple[Steps | Action, int, int]]:
+    """Each tick's part, how often that has run in the round so far, and in the whole round."""
+    parts = [p for p in phase.parts for _ in range(p.count if isinstance(p, Steps) else 1)]
+    totals, steps = Counter(map(id, parts)), defaultdict[int, Iterator[int]](count)
+    return [(part, next(steps[id(part)]), totals[id(part)]) for part in parts]

@@ -3,9 +3,9 @@
 import math
 import secrets
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, Depends, HTTPException
 from fastapi.responses import Response
 
 from counterfoil.reviewing.report import render
@@ -15,11 +15,13 @@ from counterfoil.settings import flatten
 from counterfoil.web import requests
 from counterfoil.web.game import Game
 from counterfoil.web.guards import Worker
-from counterfoil.web.shelf import Shelf
+from counterfoil.web.shelf import Entry, Shelf
 
 Json = dict[str, Any]
 
 _MOST_CHECKED = 20_000
+_MOST_BLAMED = 2000
+"""Characters, for a run that scores a text again without each of its words."""
 
 
 def routes(shelf: Shelf) -> APIRouter:
@@ -30,26 +32,31 @@ def routes(shelf: Shelf) -> APIRouter:
         ThreadPoolExecutor(1),
     )
 
+    def shelved(number: int) -> Entry:
+        return shelf[number]
+
     @api.get("")
-    async def list_runs() -> Json:
+    def list_runs() -> Json:
         """The runs, and the pages that each can serve."""
         return {"runs": [{"id": n, **shelf[n].describe()} for n in range(len(shelf.entries))]}
 
     @api.get("/{number}")
-    async def describe_run(number: int) -> Json:
+    def describe_run(entry: Annotated[Entry, Depends(shelved)]) -> Json:
         """A run's settings and its training so far."""
-        run = shelf[number].run
+        run = entry.run
         return {
-            **shelf[number].describe(),
+            **entry.describe(),
             "settings": flatten(run.record.settings),
             "summary": run.summary and run.summary.model_dump(),
             "metrics": run.folder.read_metrics(),
         }
 
     @api.post("/{number}/rewrite")
-    async def rewrite(number: int, asked: requests.RewriteRequest) -> Json:
+    async def rewrite(
+        entry: Annotated[Entry, Depends(shelved)], asked: requests.RewriteRequest
+    ) -> Json:
         """A text's rewrites, the best first, each with its words' marks."""
-        rewriter = shelf[number].loaded
+        rewriter = entry.loaded
 
         def work() -> list[Json]:
             (found,) = rewriter.rewrites(
@@ -67,10 +74,12 @@ def routes(shelf: Shelf) -> APIRouter:
         return {"rewrites": await worker.do(work)}
 
     @api.post("/{number}/generate")
-    async def generate(number: int, asked: requests.GenerateRequest) -> Json:
+    async def generate(
+        entry: Annotated[Entry, Depends(shelved)], asked: requests.GenerateRequest
+    ) -> Json:
         """New texts. A copy equals a training text, whatever its case and spacing."""
         run, seed = (
-            shelf[number].run,
+            entry.run,
             secrets.randbelow(2**32) if asked.seed is None else asked.seed,
         )
 
@@ -88,9 +97,11 @@ def routes(shelf: Shelf) -> APIRouter:
         return {"seed": seed, "samples": await worker.do(work)}
 
     @api.post("/{number}/explore")
-    async def explore(number: int, asked: requests.ExploreRequest) -> Json:
+    async def explore(
+        entry: Annotated[Entry, Depends(shelved)], asked: requests.ExploreRequest
+    ) -> Json:
         """The texts between two, in the run's latent space."""
-        run = shelf[number].run
+        run = entry.run
         return {
             "texts": await worker.do(
                 lambda: run.latent.interpolate(asked.first, asked.last, asked.steps)
@@ -98,13 +109,14 @@ def routes(shelf: Shelf) -> APIRouter:
         }
 
     @api.post("/{number}/check")
-    async def check(number: int, asked: requests.CheckRequest) -> Json:
+    async def check(
+        entry: Annotated[Entry, Depends(shelved)], asked: requests.CheckRequest
+    ) -> Json:
         """Each text's score, and its suspect words."""
-        run = shelf[number].run
-        if sum(map(len, asked.texts)) > _MOST_CHECKED:
-            raise HTTPException(
-                422, f"the texts are over the limit of {_MOST_CHECKED:,} characters"
-            )
+        run = entry.run
+        direct = run.can("detect") and not run.record.settings["positive"]
+        if sum(map(len, asked.texts)) > (most := _MOST_CHECKED if direct else _MOST_BLAMED):
+            raise HTTPException(422, f"the texts are over this run's limit of {most:,} characters")
         found = await worker.do(lambda: run.explain(asked.texts))
         scores = [
             {"text": text, "score": _number(score), "suspects": [s._asdict() for s in suspects]}
@@ -113,37 +125,36 @@ def routes(shelf: Shelf) -> APIRouter:
         return {"by": run.scorer().basis, "scores": scores}
 
     @api.post("/{number}/rounds")
-    async def start_round(number: int) -> Json:
+    async def start_round(entry: Annotated[Entry, Depends(shelved)]) -> Json:
         """A held-out text and a sample, in a random order."""
-        run = shelf[number].run
+        run = entry.run
         return await worker.do(lambda: game.deal(run))
 
     @api.post("/{number}/votes")
-    async def vote(number: int, asked: requests.VoteRequest) -> Json:
+    async def vote(entry: Annotated[Entry, Depends(shelved)], asked: requests.VoteRequest) -> Json:
         """Answer a round, once."""
-        run = shelf[number].run
+        run = entry.run
         return await worker.do(lambda: game.vote(run, asked.round, asked.real))
 
     @api.post("/{number}/review", status_code=202)
-    async def start_review(number: int) -> Json:
-        """Start a quick review, unless one is under way."""
-        entry = shelf[number]
+    def start_review(entry: Annotated[Entry, Depends(shelved)]) -> Json:
+        """Start a quick review, unless one is under way. It loads a copy of the run for itself."""
         if entry.review is None or entry.review.done():
-            entry.review = reviewer.submit(review, entry.run, quick=True)
+            entry.review = reviewer.submit(review, entry.run.folder.path, quick=True)
         return {"state": "running"}
 
     @api.get("/{number}/review")
-    async def read_review(number: int) -> Json:
+    def read_review(entry: Annotated[Entry, Depends(shelved)]) -> Json:
         """The state of the latest review, and when it is done its `review.json`."""
-        begun = shelf[number].review
+        begun = entry.review
         if begun is None or not begun.done():
             return {"state": "running" if begun else "none"}
         return {"state": "done", "review": begun.result().to_dict()}
 
     @api.get("/{number}/report")
-    async def read_report(number: int) -> Response:
+    async def read_report(entry: Annotated[Entry, Depends(shelved)]) -> Response:
         """The latest review's page, as a download."""
-        done = _finished(shelf[number].review)
+        done = _finished(entry.review)
         page = await worker.do(lambda: render(done))
         return Response(page, media_type="text/html", headers={"Content-Disposition": "attachment"})
 

@@ -28,10 +28,10 @@ class Entry:
         return self.loaded
 
     def refresh(self) -> None:
-        """A run that was still training when it was loaded is loaded again when it has finished."""
+        """A run is loaded again when its training has finished, or has been taken up again."""
         run = self.loaded
-        if isinstance(run, Run) and not run.summary and run.folder.read_summary():
-            self.loaded, self.review = load(run.folder.path, device=str(run.hardware.device)), None
+        if isinstance(run, Run) and run.summary != run.folder.read_summary():
+            self.loaded, self.review = _ready(run.folder.path, str(run.hardware.device), None), None
 
     def pages(self) -> list[str]:
         if not isinstance(run := self.loaded, Run):
@@ -65,9 +65,7 @@ class Shelf:
         self.entries = []
         names = [Path(path).resolve().name for path in paths]
         for at, (path, name) in enumerate(zip(paths, names, strict=True)):
-            loaded = load(path, device=device, threads=threads)
-            if isinstance(loaded, Run) and loaded.summary:
-                _ = loaded.model  # A damaged run is refused now, and no visitor waits for it.
+            loaded = _ready(path, device, threads)
             earlier = names[:at].count(name)
             self.entries.append(Entry(f"{name} ({earlier + 1})" if earlier else name, loaded))
 
@@ -83,3 +81,13 @@ class Shelf:
             if isinstance(entry.loaded, Run):
                 message = message.replace(f"{entry.loaded.folder.path}", entry.name)
         return message
+
+
+def _ready(path: str | os.PathLike[str], device: str | None, threads: int | None) -> Rewriter:
+    """A damaged run is refused now, no visitor waits for one, and votes go to these weights."""
+    loaded = load(
+        Path(path).resolve() if Path(path).exists() else path, device=device, threads=threads
+    )
+    if isinstance(loaded, Run) and loaded.summary:
+        _ = loaded.model, loaded.votes
+    return loaded

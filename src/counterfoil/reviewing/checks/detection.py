@@ -27,11 +27,15 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
     own, rivals = _estimates(chances, test), evidence.whole.once(_baselines, trial)
     best = max(rivals, key=lambda name: rivals[name]["ROC AUC"].value)
     area, theirs = own["ROC AUC"], rivals[best]["ROC AUC"]
+    caveat = (
+        " The bad texts are our own forgeries: for real faults, give a labelled --test."
+        * test.forged
+    )
     figures = {name: Figure(name, value, unit="score") for name, value in own.items()}
     figures["ROC AUC"] = replace(
         figures["ROC AUC"],
         meaning=f"Its ROC AUC is {{value}}, and a plain baseline's {theirs.value:.3f} ({best}): "
-        "train a detector for longer, with labels, or from a pretrained model.",
+        f"train a detector for longer, with labels, or from a pretrained model.{caveat}",
         worse="lower",
         fails_at=0.05,
         expected=theirs,
@@ -66,8 +70,7 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
     if trial.overlap:
         method += f" Left out as training texts too: {counted(trial.overlap, 'test text')}."
     clear = f"Its ROC AUC is {area.value:.3f}, and the best baseline's {theirs.value:.3f} ({best})."
-    if test.forged:
-        clear += " The bad texts are our own forgeries: for real faults, give a labelled --test."
+    clear += caveat
     return Observation([*figures.values(), *others], clear, method, examples)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.corpus.pieces import word_spans
 from counterfoil.corpus.texts import counted
 from counterfoil.methods.sources import for_each_text
@@ -85,12 +86,15 @@ def _losses(run: Run, prefixes: list[str], judge: Judge, evidence: Evidence) -> 
     device = run.hardware.device
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(evidence.seed)
-        written = run.require("continue").continued(
-            Batch.of(run.encode_tokens(prefixes), device), run.hardware
-        )
+        openings = Batch.of(run.encode_tokens(prefixes), device)
+        written = run.require("continue").continued(openings, run.hardware)
+    # Without the opening's own tokens, which would spell an unknown word wrongly.
+    old = openings._replace(tokens=written.tokens, lengths=openings.lengths - 1).present
+    ends = written._replace(tokens=written.tokens.masked_fill(old, BOUNDARY)).sequences()
+    texts = map(str.__add__, prefixes, run.tokeniser.decode(ends, continuations=True))
     starts, whole = (
         judge.run.encode_tokens(evidence.lexicon.encode(side).plain())
-        for side in (prefixes, run.tokeniser.decode(written.sequences()))
+        for side in (prefixes, list(texts))
     )
     # The judge takes no labels, so that column can carry where each continuation starts.
     whole = replace(whole, labels=np.minimum(starts.lengths, whole.lengths)[:, None] - 1)

@@ -18,7 +18,7 @@ def fooling_rate(votes: Sequence[Vote]) -> Estimate:
 
 def votes_on(samples: Samples) -> list[Vote]:
     run = samples.subject.run
-    return run.votes.read() if run and samples.subject.sampled else []
+    return run.votes.read() if run and run.summary and samples.subject.sampled else []
 
 
 def observe(samples: Samples, evidence: Evidence) -> Observation | str:

@@ -1,7 +1,11 @@
-if (location.hash.startsWith("#token=")) {
+function takeToken() {
+  if (!location.hash.startsWith("#token=")) return false;
   sessionStorage.token = decodeURIComponent(location.hash.slice("#token=".length));
   history.replaceState(null, "", location.pathname);
+  return true;
 }
+takeToken();
+addEventListener("hashchange", () => takeToken() && location.reload());
 
 /** A request under /api/runs, which posts if it has a body. A refusal is thrown as an Error. */
 export async function send(path, body) {

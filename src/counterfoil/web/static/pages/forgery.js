@@ -1,5 +1,5 @@
 import { ask } from "../api.js";
-import { badge, element, field, percent, problem, prose, quiet, results, runChoice } from "../parts.js";
+import { badge, button, element, field, percent, problem, prose, quiet, results, runChoice } from "../parts.js";
 
 export const title = "Spot the forgery";
 export const lead = "One of these is real, and the run wrote the other. Which is real?";
@@ -33,13 +33,15 @@ export function build(runs) {
     return [element("div", { class: "cards" }, ...options), outcome];
   }
 
+  const dealOrRetry = () => deal().catch((error) => [problem(error), button("Try again", again)]);
+
   async function again() {
-    await place.show(deal);
+    await place.show(dealOrRetry);
     place.querySelector("button")?.focus();
   }
 
-  select.addEventListener("change", () => place.show(deal));
-  place.show(deal);
+  select.addEventListener("change", () => place.show(dealOrRetry));
+  place.show(dealOrRetry);
   return [element("div", { class: "card controls" }, field("Run", select)), place];
 }
 

@@ -33,6 +33,7 @@ async function follow(id, run, training) {
     while (!run.finished) {
       await wait();
       if (!training.isConnected) return;
+      if (document.hidden || !training.checkVisibility()) continue;
       run = await ask(`/${id}`);
       training.replaceChildren(...progress(run));
     }
