@@ -1,3 +1,3 @@
 """The one place that states the version."""
 
-__version__ = "0.1.0.dev1"
+__version__ = "0.1.0.dev2"

@@ -149,10 +149,15 @@ def test_control_teaches_a_decoder_that_ignored_its_labels(train_latent, monkeyp
     )
     if not controlled:
         removed(monkeypatch, Controlled, "control_loss")
-    run = train_latent("controlled", True, f"{controlled}", epochs=6, label_weight=10)
-    happy = share("good|lovely|fine", run.sample(200, label="happy", seed=0))
-    sad = share("good|lovely|fine", run.sample(200, label="sad", seed=0))
-    assert happy - sad > 0.6 if controlled else abs(happy - sad) < 0.2
+    run = train_latent("controlled", True, f"{controlled}", epochs=6, label_weight=10, redraws=0)
+
+    def obedience():
+        happy, sad = (run.sample(200, label=label, seed=0) for label in ("happy", "sad"))
+        return share("good|lovely|fine", happy) - share("good|lovely|fine", sad)
+
+    assert obedience() > 0.6 if controlled else abs(obedience()) < 0.2
+    run.model.settings = run.settings.model_copy(update={"redraws": 3})
+    assert obedience() > 0.5
 
 
 def test_aae_follows_labels_through_its_codes(train_latent):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -77,3 +77,17 @@ def length_batches(
         batches.append(order[max(0, end - rows) : end])
         end -= len(batches[-1])
     return batches if random is None else [batches[i] for i in random.permutation(len(batches))]
+
+
+class Laps:
+    """The rows of each step's batch, in a new order on each lap over them."""
+
+    def __init__(self, lengths: Integers, batch_size: int, seed: int) -> None:
+        @lru_cache(maxsize=1)
+        def batches(lap: int) -> list[Integers]:
+            return length_batches(lengths, batch_size, np.random.default_rng([seed, lap]))
+
+        self._batches, self.steps = batches, len(batches(0))
+
+    def __call__(self, step: int) -> Integers:
+        return self._batches(step // self.steps)[step % self.steps]

@@ -1,19 +1,20 @@
 """A pretrained masked language model that helps `edit` to propose and to judge."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from counterfoil.corpus.batches import length_batches
+from counterfoil.corpus.batches import Integers
 from counterfoil.decoding.editing import Words
 from counterfoil.methods.base import Materials
 from counterfoil.methods.classifying import labelled
 from counterfoil.methods.sources import Epochs
 from counterfoil.networks.adopted import WIDTH, Adopted, Pieces, widened
+from counterfoil.networks.batch import by_length
 from counterfoil.networks.classifier import LabelHead
 from counterfoil.networks.layers import Shape, mean_over_time
 from counterfoil.training.phases import Moment, Optimiser, OptimiserSettings, Phase, Steps
@@ -57,9 +58,12 @@ class Adviser(nn.Module):
 
     def judge(self, texts: Sequence[Words]) -> Tensor:
         """Each label's log-probability: [texts, 1 + labels]."""
-        return self._each(
-            texts, lambda pieces, _: self._labels(self.adopted.hidden(pieces), pieces)
-        )
+
+        def work(rows: Integers) -> Tensor:
+            pieces = self._pieces(texts, rows)
+            return self._labels(self.adopted.hidden(pieces), pieces)
+
+        return by_length(work, _lengths(texts), _BATCH)
 
     def fits(
         self, texts: Sequence[Words], places: Sequence[int], fillers: Sequence[Words]
@@ -72,22 +76,21 @@ class Adviser(nn.Module):
         single = self.head.weight.new_tensor([0.0 if len(each) == 1 else math.nan for each in ids])
         columns = torch.tensor([each[0] if each else 0 for each in ids], device=single.device)
 
-        def work(pieces: Pieces, rows: list[int]) -> Tensor:
-            asked = torch.zeros_like(pieces.present)
-            asked[range(len(rows)), pieces.lasts[range(len(rows)), [places[r] for r in rows]]] = (
-                True
-            )
-            return self.adopted.fill(pieces, asked)[1].log_softmax(1)[:, columns] + single
+        def work(rows: Integers) -> Tensor:
+            pieces = self._pieces(texts, rows)
+            masks = pieces.lasts[np.arange(len(rows)), np.take(places, rows)]
+            asked = functional.one_hot(masks, pieces.ids.shape[1]).bool()
+            return self.adopted.fill(pieces, asked)[1].float().log_softmax(1)[:, columns] + single
 
-        return self._each(texts, work)
+        return by_length(work, _lengths(texts), _BATCH)
 
     def _labels(self, hidden: Tensor, pieces: Pieces) -> Tensor:
         found: Tensor = self.head(mean_over_time(widened(hidden), pieces.present))
         return found
 
-    def _each(self, texts: Sequence[Words], work: Callable[[Pieces, list[int]], Tensor]) -> Tensor:
-        batches = length_batches(np.array([len(text) + 1 for text in texts]), _BATCH)
-        found = [
-            work(self.adopted.pieces([texts[r] for r in rows]), rows.tolist()) for rows in batches
-        ]
-        return torch.cat(found)[np.argsort(np.concatenate(batches))].float()
+    def _pieces(self, texts: Sequence[Words], rows: Integers) -> Pieces:
+        return self.adopted.pieces([texts[row] for row in rows])
+
+
+def _lengths(texts: Sequence[Words]) -> Integers:
+    return np.array([len(text) + 1 for text in texts])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,6 +23,7 @@ from counterfoil.decoding.draw import Draw
 from counterfoil.errors import CounterfoilError
 from counterfoil.methods.base import Detection, Materials, Method, MethodSettings, Scale
 from counterfoil.methods.forging import Exhibit, Workshop, balanced, hardest
+from counterfoil.methods.lessons import Lesson, Lessons
 from counterfoil.methods.mle import MLE, MLESettings
 from counterfoil.metrics.calibration import calibrate
 from counterfoil.networks.adopted import check_model
@@ -71,19 +72,9 @@ class DetectorSettings(MethodSettings):
     labelled_epochs: float = Field(default=4, gt=0, description="On labels, with no budget")
 
 
-class Lesson(NamedTuple):
-    texts: Any
-    genuine: Tensor  # [rows]
-    weights: Tensor  # [rows]
-    faults: Tensor  # [rows, most words + 1]: 1 for a word at fault, 0 for a sound one, else -1.
-    guessed: Tensor  # The same shape: 1 for the words that a person wrote.
-
-
 class Detector(Method):
     paper = "Our own, after Warstadt et al. 2019 and Clark et al. 2020"
-    use = (
-        "To score or filter text that is almost well-formed, from clean text alone or with labels."
-    )
+    use = "To score or filter almost-well-formed text. It learns from clean text, or from labels."
     settings_type = DetectorSettings
     conditional = False
     settings: DetectorSettings
@@ -117,25 +108,14 @@ class Detector(Method):
         passes = round(float(np.clip(30_000 / scale.texts, 2, 20)), 1)
         if scale.asked.pretrained:
             gentle = {"rate": 3e-5, "weight_decay": 0.01}
-            brief = {
-                "epochs": 1,
-                "labelled_epochs": min(passes, 4),
-                "practice": 0,
-                "batch_size": 32,
-            }
-            return {"detection": gentle, "classification": gentle, **brief}
-        suited = {
-            "epochs": round(float(np.clip(8e6 / scale.tokens, 1, 60)), 1),
-            "batch_size": 128 if scale.texts > 20_000 else 64 if scale.texts > 2000 else 16,
-        }
-        labelled = {
-            "epochs": min(suited["epochs"], 4),
-            "labelled_epochs": passes,
-            "guess_weight": 0.5,
-        }
-        return (
-            suited | labelled | {"generated": 0, "hardness": 0} if scale.asked.positive else suited
-        )
+            brief = {"epochs": 1, "labelled_epochs": min(passes, 4), "practice": 0}
+            return {"detection": gentle, "classification": gentle, "batch_size": 32, **brief}
+        epochs = round(float(np.clip(8e6 / scale.tokens, 1, 60)), 1)
+        size = 128 if scale.texts > 20_000 else 64 if scale.texts > 2000 else 16
+        if not scale.asked.positive:
+            return {"epochs": epochs, "batch_size": size}
+        plain = {"generated": 0, "hardness": 0, "guess_weight": 0.5}
+        return {"epochs": min(epochs, 4), "labelled_epochs": passes, "batch_size": size, **plain}
 
     def phases(self, materials: Materials) -> list[Phase]:
         settings, splits, hardware = self.settings, materials.splits, materials.hardware
@@ -196,15 +176,18 @@ class Detector(Method):
             pool["exhibits"] = packed(balanced(chosen, forged))
 
         @lru_cache(maxsize=1)
-        def lessons(saved: Tensor) -> Callable[[int], Lesson]:
-            return self._lessons([Exhibit(*each) for each in unpacked(saved)], materials)[0]
+        def lessons(saved: Tensor) -> Lessons:
+            exhibits = [Exhibit(*each) for each in unpacked(saved)]
+            return Lessons(exhibits, self.reader, settings.batch_size, materials)
+
+        def source(moment: Moment) -> Lesson:
+            return lessons(pool["exhibits"])(moment)
 
         def validate() -> dict[str, float]:
             texts = held_out or real[:_TEXTS_VALIDATED]
             return self._validate(balanced(texts, workshop.forge(texts, 0)), hardware, [1, 0, 0])
 
         optimiser = Optimiser("detection", self.reader, settings.detection)
-        source = lambda moment: lessons(pool["exhibits"])(moment.step % steps)  # noqa: E731
         per_epoch = len(real) / size
         return Phase(
             "forgeries",
@@ -219,16 +202,15 @@ class Detector(Method):
     def _label_phase(
         self, train: list[Exhibit], valid: list[Exhibit], materials: Materials
     ) -> Phase:
-        settings, (lessons, steps) = self.settings, self._lessons(train, materials)
+        settings = self.settings
+        lessons = Lessons(train, self.reader, settings.batch_size, materials)
+        steps = lessons.steps
 
         def fit_linear_model() -> None:
             assert self.spelling
             chosen = train[:: 1 + len(train) // _TEXTS_OF_THE_LINEAR_MODEL]
             genuine = np.array([each.genuine for each in chosen])
             self.spelling.fit([" ".join(each.words) for each in chosen], genuine)
-
-        def source(moment: Moment) -> Lesson:
-            return lessons(moment.step)
 
         optimiser = Optimiser("classification", self.reader, settings.classification)
         validation = Validation(
@@ -238,7 +220,7 @@ class Detector(Method):
             patience=2,
             noise=0.005,
         )
-        parts = [Steps("classification", source, self.loss, [optimiser])]
+        parts = [Steps("classification", lessons, self.loss, [optimiser])]
         rounds, share = math.ceil(settings.labelled_epochs * steps), 1 - settings.practice
         return Phase(
             "labels", parts, rounds, share, steps, validation, fit_linear_model, capped=True
@@ -254,35 +236,6 @@ class Detector(Method):
             if genuine is not None
             for piece in pieces_of(text, by_sentence)
         ]
-
-    def _lessons(
-        self, exhibits: Sequence[Exhibit], materials: Materials
-    ) -> tuple[Callable[[int], Lesson], int]:
-        """The lesson of each step, and how many steps make a pass over the exhibits."""
-        lengths = np.array([len(each.words) for each in exhibits])
-
-        @lru_cache(maxsize=1)
-        def batches(lap: int) -> list[NDArray[np.int64]]:
-            random = np.random.default_rng([materials.seed, lap])
-            return length_batches(lengths, self.settings.batch_size, random)
-
-        def lesson(step: int) -> Lesson:
-            rows = batches(step // steps)[step % steps]
-            words, genuine, places, weights, forged = zip(
-                *(exhibits[row] for row in rows), strict=True
-            )
-            present = np.arange(lengths[rows].max() + 1) < lengths[rows, None]
-            faults = np.where(present & np.array([[p is not None] for p in places]), 0, -1)
-            for row, own in enumerate(places):
-                for at in own or ():
-                    faults[row, at] = 1
-            written = present & ~np.array(forged)[:, None]
-            arrays = (np.asarray(each, np.float32) for each in (genuine, weights, faults, written))
-            tensors = (torch.from_numpy(array).to(materials.hardware.device) for array in arrays)
-            return Lesson(self.reader.prepare(words, True), *tensors)
-
-        steps = len(batches(0))
-        return lesson, steps
 
     def _writer(self, materials: Materials) -> Callable[[int, int], list[list[str]]]:
         def write(count: int, seed: int) -> list[list[str]]:

@@ -78,7 +78,9 @@ class Editing(Method):
     def suited_to(cls, scale: Scale) -> Mapping[str, Any]:
         """The language model has half of the budget."""
         suited = dict(MLE.suited_to(scale._replace(budget_tokens=(scale.budget_tokens or 0) / 2)))
-        return suited | {"likelihood_epochs": round(suited["likelihood_epochs"] / 2, 1)}
+        epochs = round(suited["likelihood_epochs"] / 2, 1)
+        # The search's weights were tuned with networks this smooth.
+        return suited | {"likelihood_epochs": epochs, "likelihood.weight_decay": 0.4}
 
     def phases(self, materials: Materials) -> list[Phase]:
         settings, epochs = self.settings, Epochs(materials, self.settings.batch_size)

@@ -74,11 +74,16 @@ class MLE(Method):
         def by_passes(*values: float) -> float:
             return round(float(np.interp(passes, [2, 8, 40], values)), 2)
 
+        batch_size = 16 if small else 32 if passes * scale.tokens < 3e6 else 64
+        # Weight decay forgets in 1 / (rate * decay) steps, which should span a few passes.
+        most_decay = max(
+            0.1, round(batch_size / (3 * MLESettings().likelihood.rate * scale.texts), 2)
+        )
         return {
             "generator.width": 128 if small else 512 if large else 256,
             "generator.dropout": by_passes(0, 0.2, 0.35),
-            "likelihood.weight_decay": by_passes(0.1, 0.5, 0.6),
-            "batch_size": 16 if small else 32 if passes * scale.tokens < 3e6 else 64,
+            "likelihood.weight_decay": min(by_passes(0.1, 0.5, 0.6), most_decay),
+            "batch_size": batch_size,
             "likelihood_epochs": round(epochs, 1),
         }
 
@@ -104,11 +109,14 @@ class MLE(Method):
             lambda given: self.likelihood_loss(given[0], given[1], scale),
             [Optimiser("likelihood", self.writer(), settings.likelihood)],
         )
+        every = min(max(epochs.steps, 25), 400)
         validation = Validation(
             lambda: {"held_out_loss": self.held_out_loss(materials)},
             by="held_out_loss",
-            every=min(max(epochs.steps, 25), 400),
-            patience=settings.patience,
+            every=every,
+            # Over less than a pass, the noise of a steady learning rate would pass for a stall.
+            patience=settings.patience
+            and max(settings.patience, math.ceil(1.5 * epochs.steps / every)),
             # Its own inputs worsen this figure, which would then undo them.
             noise=math.inf if settings.scheduled_sampling else 0,
         )

@@ -1,6 +1,5 @@
 """Real texts beside as many samples, for a discriminator to tell apart."""
 
-import math
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -8,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from counterfoil.corpus.batches import Integers, Sequences, length_batches
+from counterfoil.corpus.batches import Laps, Sequences
 from counterfoil.decoding.draw import Draw
 from counterfoil.methods.base import Materials, Samples
 from counterfoil.methods.sources import random_texts
@@ -40,17 +39,15 @@ def pool_parts(
             pool[name] = torch.from_numpy(getattr(both, name))
 
     @lru_cache(maxsize=1)
-    def sorted_out(lap: int, *parts: Tensor) -> tuple[Sequences, list[Integers]]:
+    def sorted_out(*parts: Tensor) -> tuple[Sequences, Laps]:
         both = Sequences(*(part.cpu().numpy() for part in parts))
-        random = np.random.default_rng([materials.seed, lap])
-        return both, length_batches(
-            both.lengths if by_length else np.ones_like(both.lengths), batch_size, random
-        )
+        lengths = both.lengths if by_length else np.ones_like(both.lengths)
+        return both, Laps(lengths, batch_size, materials.seed)
 
     def judged(moment: Moment) -> Judged:
-        lap, step = divmod(moment.step, math.ceil(2 * size / batch_size))
-        both, batches = sorted_out(lap, *(pool[name] for name in _PARTS))
-        is_real = torch.tensor(batches[step] < size, dtype=torch.float32, device=device)
-        return Batch.of(both.select(batches[step]), device), is_real
+        both, laps = sorted_out(*(pool[name] for name in _PARTS))
+        rows = laps(moment.step)
+        is_real = torch.tensor(rows < size, dtype=torch.float32, device=device)
+        return Batch.of(both.select(rows), device), is_real
 
     return renew, judged

@@ -1,16 +1,15 @@
 """Real text as batches: for training, and for held-out likelihood."""
 
 from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from counterfoil.corpus.batches import Integers, Sequences, length_batches
+from counterfoil.corpus.batches import Integers, Laps, Sequences
 from counterfoil.methods.base import Likelihood, Materials
-from counterfoil.networks.batch import Batch
+from counterfoil.networks.batch import Batch, by_length
 from counterfoil.training.phases import Moment
 
 _HIDDEN_LABELS = 0.4
@@ -21,17 +20,12 @@ class Epochs:
     """The training texts in batches of similar length, in a new order each epoch."""
 
     def __init__(self, materials: Materials, batch_size: int, *, hiding: bool = True) -> None:
-        @lru_cache(maxsize=1)
-        def batches(epoch: int) -> list[Integers]:
-            random = np.random.default_rng([materials.seed, epoch])
-            return length_batches(materials.train.lengths, batch_size, random)
-
-        self._materials, self._batches, self._hiding = materials, batches, hiding
-        self.steps = len(batches(0))
+        self._materials, self._hiding = materials, hiding
+        self._laps = Laps(materials.train.lengths, batch_size, materials.seed)
+        self.steps = self._laps.steps
 
     def __call__(self, moment: Moment) -> Batch:
-        epoch, step = divmod(moment.step, self.steps)
-        texts = self._materials.train.select(self._batches(epoch)[step])
+        texts = self._materials.train.select(self._laps(moment.step))
         texts = _hide_labels(texts) if self._hiding else texts
         return Batch.of(texts, self._materials.hardware.device)
 
@@ -70,9 +64,11 @@ def for_each_text(
     work: Callable[[Batch], Tensor], texts: Sequences, device: torch.device
 ) -> NDArray[np.float32]:
     """Do `work` in batches of similar length, and give its rows in the order of the texts."""
-    batches = length_batches(texts.lengths, _ROWS_SCORED_AT_ONCE)
-    found = torch.cat([work(Batch.of(texts.select(rows), device)) for rows in batches])
-    return found.cpu().numpy()[np.argsort(np.concatenate(batches))]
+
+    def selected(rows: Integers) -> Tensor:
+        return work(Batch.of(texts.select(rows), device))
+
+    return by_length(selected, texts.lengths, _ROWS_SCORED_AT_ONCE).cpu().numpy()
 
 
 def log_likelihoods(

@@ -1,11 +1,13 @@
 """Sequences as tensors."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from counterfoil.corpus.batches import Sequences
+from counterfoil.corpus.batches import Integers, Sequences, length_batches
 
 
 class Batch(NamedTuple):
@@ -46,3 +48,9 @@ class Batch(NamedTuple):
     def sequences(self) -> Sequences:
         tensors = self.tokens[self.present], self.lengths, self.labels
         return Sequences(*(tensor.cpu().numpy() for tensor in tensors))
+
+
+def by_length(work: Callable[[Integers], Tensor], lengths: Integers, batch_size: int) -> Tensor:
+    """Do `work` on the rows of batches of similar length, and give its rows in the first order."""
+    batches = length_batches(lengths, batch_size)
+    return torch.cat(list(map(work, batches)))[np.argsort(np.concatenate(batches))]

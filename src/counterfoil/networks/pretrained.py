@@ -8,8 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from counterfoil.corpus.batches import length_batches
+from counterfoil.corpus.batches import Integers
 from counterfoil.errors import CounterfoilError
+from counterfoil.networks.batch import by_length
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import mean_over_time
 
@@ -57,14 +58,15 @@ class Pretrained:
             [text or " " for text in texts], truncation=True, max_length=_LONGEST
         )
         lengths = np.array(list(map(len, tokens["input_ids"])))
-        batches, found = length_batches(lengths, _BATCH), []
-        for rows in batches:
+
+        def padded(rows: Integers) -> Tensor:
             present = np.arange(lengths[rows].max()) < lengths[rows, None]
             ids = np.full(present.shape, self.tokeniser.pad_token_id)
             ids[present] = np.concatenate([tokens["input_ids"][row] for row in rows])
             arrays = {"input_ids": ids, "attention_mask": present.astype(np.int64)}
-            found.append(work({k: torch.from_numpy(v).to(self._device) for k, v in arrays.items()}))
-        return torch.cat(found).float().cpu().numpy()[np.argsort(np.concatenate(batches))]
+            return work({k: torch.from_numpy(v).to(self._device) for k, v in arrays.items()})
+
+        return by_length(padded, lengths, _BATCH).float().cpu().numpy()
 
     def features(self, inputs: Any) -> Tensor:
         """The mean of the last hidden states: [rows, features]."""

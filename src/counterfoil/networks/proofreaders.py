@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -125,7 +125,7 @@ class PretrainedProofreader(nn.Module):
     def prepare(self, texts: Sequence[list[str]], training: bool) -> Pieces:
         return self.adopted.pieces(texts)
 
-    def forward(self, given: Any, training: bool) -> Reading:
+    def forward(self, given: Pieces, training: bool) -> Reading:
         hidden = self.adopted.hidden(given)
         hidden = widened(functional.layer_norm(hidden, hidden.shape[2:]))
         faults = self.fault(hidden)[..., 0].gather(1, functional.pad(given.lasts, (0, 1)))
