@@ -31,7 +31,7 @@ COUNTS = {
 def rows(texts):
     for method, counts in COUNTS.items():
         run = _pretrained(method, texts)
-        tokens = run.encode_tokens(texts)
+        tokens = run.encode_tokens(run.splits.train.texts)
         real = torch.from_numpy(tokens.padded()[:BATCH]).to(run.hardware.device)
         baseline = (_relgan if method == "relgan" else _reinforced)(run, real, **counts)
         run.model.settings = run.settings.model_copy(update=counts | {"negatives": SAMPLES})

@@ -40,14 +40,14 @@ def point(run, temperature=1.0):
 def main(plot):
     options = {"method": "seqgan", "preset": "paper", "test": oracle_texts(SAMPLES, seed=1)}
     gans = list(runs("oracle", None, settings=SHORT, **options))
-    control = SHORT | {"constant_reward": True, "warm_up_pools": 0, "discriminator_steps": 1}
+    curves = np.array([[point(run.before, heat) for heat in TEMPERATURES] for run in gans])
+    control = SHORT | {"constant_reward": True, "warm_up_pools": 0, "discriminator_steps": 1, "negatives": 64}
     groups = {
         "seqgan": [point(run) for run in gans],
         "Constant reward": [
             point(run) for run in runs("oracle", None, settings=control, **options)
         ],
     }
-    curves = np.array([[point(run.before, heat) for heat in TEMPERATURES] for run in gans])
     heading("System", "Held-out text under it", "Its samples under the oracle")
     row("The oracle", [[oracle_losses(options["test"])[0].mean() / LENGTH] * 2], ".2f")
     for heat, trials in zip(TEMPERATURES, curves.transpose(1, 0, 2), strict=True):

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -143,8 +143,8 @@ class Run(Rewriter):
     def before(self) -> "Run":
         """The same run, as it was when its adversarial phase began."""
         self.require("rewind")
-        earlier = Run(self.folder, str(self.hardware.device), None)
-        earlier.model = deepcopy(self.model)
+        earlier = copy(self)
+        earlier.model, earlier._scorers = deepcopy(self.model), {}
         earlier.require("rewind").rewind()
         return earlier
 

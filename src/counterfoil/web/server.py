@@ -68,6 +68,8 @@ def serve(
             f"cannot listen on {host} port {port} ({error.strerror}). Try another --port"
         ) from None
     with listener:
+        # Otherwise an answer's body waits 40 ms for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         app = application(Shelf(runs, device, threads), token)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         # After the #, a browser keeps the token out of requests' addresses and so out of logs.
