@@ -41,7 +41,12 @@ def rows(texts):
 def _pretrained(method, texts):
     """Enough that its samples are as long as real texts."""
     brief = {"negatives": BATCH, "discriminator_steps": 1, "pools": 1, "warm_up_pools": 0}
-    settings = {**brief, "likelihood_epochs": 0.5, "adversarial_rounds": 1, "policy.rate": 1e-6}
+    settings = {
+        **brief,
+        "likelihood_epochs": 0.5 if method == "relgan" else 3,
+        "adversarial_rounds": 1,
+        "policy.rate": 1e-6,
+    }
     settings["likelihood.rate"] = 1e-3 if method == "relgan" else 2e-2
     with TemporaryDirectory() as out:
         return counterfoil.train(
@@ -63,7 +68,7 @@ def _ours(run, tokens, precision):
         if id(part) in times:
             continue
         if isinstance(part, Steps):
-            number = 1 + part.count // 40
+            number = 1 + part.count // 12
             times[id(part)] = seconds(partial(take, part, number)) * part.count / number
         else:
             times[id(part)] = seconds(part, 1)

@@ -41,7 +41,12 @@ def main(plot):
     options = {"method": "seqgan", "preset": "paper", "test": oracle_texts(SAMPLES, seed=1)}
     gans = list(runs("oracle", None, settings=SHORT, **options))
     curves = np.array([[point(run.before, heat) for heat in TEMPERATURES] for run in gans])
-    control = SHORT | {"constant_reward": True, "warm_up_pools": 0, "discriminator_steps": 1, "negatives": 64}
+    control = SHORT | {
+        "constant_reward": True,
+        "warm_up_pools": 0,
+        "discriminator_steps": 1,
+        "negatives": 64,
+    }
     groups = {
         "seqgan": [point(run) for run in gans],
         "Constant reward": [

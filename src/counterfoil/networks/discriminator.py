@@ -96,8 +96,11 @@ class ConvolutionalDiscriminator(nn.Module):
         """[rows * slices, features]."""
         slices = self.settings.slices
         sliced = vectors.unflatten(2, (slices, -1)).transpose(1, 2).flatten(0, 1)
-        absent = ~present.repeat_interleave(slices, 0)[..., None]
-        maxima = [found.masked_fill(absent, 0).amax(1) for found in self._filtered(sliced)]
+        filtered = self._filtered(sliced)
+        kept = present.repeat_interleave(slices, 0)[..., None].to(filtered[0].dtype)
+        # Pooling notes where each maximum is, so its backward pass is far cheaper than amax's.
+        images = ((found * kept)[:, None].movedim(3, 1) for found in filtered)
+        maxima = [functional.adaptive_max_pool2d(image, 1).flatten(1) for image in images]
         features = torch.cat(maxima, 1).relu()
         carried = self.highway(features)
         return features.lerp(carried.relu(), carried.sigmoid())
@@ -116,4 +119,5 @@ class ConvolutionalDiscriminator(nn.Module):
     def _filter(self, layer: Any, windows: Tensor) -> Tensor:
         """Taps before a text's start would only meet zeros, so a window may be short."""
         span = min(windows.shape[1], layer.in_features)
-        return functional.linear(windows[:, -span:], layer.weight[:, -span:], layer.bias)
+        weight = layer.weight if span == layer.in_features else layer.weight[:, -span:]
+        return functional.linear(windows[:, -span:], weight, layer.bias)
