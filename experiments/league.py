@@ -54,6 +54,12 @@ def main(data, corpus, out):
         *(f"After: {n}" for n in names),
     )
     groups, shown = {}, {}
+
+    def scores(run, figures, when):
+        """Only COCO's files are the published ones, so news has the review's own figures."""
+        own = [figures.get(name + when, np.nan) for name in ("BLEU-4", "Self-BLEU-4", LEAD)]
+        return [*texygen(run, references), own[2]] if corpus == "coco" else own
+
     for subject in result.subjects:
         run = counterfoil.load(out / "runs" / subject.name)
         figures = {figure.name: figure.value.value for figure, _ in subject["baseline"].figures}
@@ -61,11 +67,8 @@ def main(data, corpus, out):
         if run.can("rewind"):
             before[0] = adversarial_share(run)
             if run.record.method != "scratchgan":
-                before[1:] = (
-                    *texygen(run.before, references),
-                    figures.get(f"{LEAD}, before the game", np.nan),
-                )
-        after = *texygen(run, references), figures.get(LEAD, np.nan)
+                before[1:] = scores(run.before, figures, ", before the game")
+        after = scores(run, figures, "")
         groups.setdefault(run.record.method, []).append((run, [*before, *after]))
         shown.setdefault(run.record.method, subject.random_samples[:1])
     for method, group in groups.items():
