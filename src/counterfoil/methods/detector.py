@@ -48,6 +48,7 @@ from counterfoil.training.phases import (
 _FORGER = {"generator": {"width": 128, "dropout": 0.1}, "likelihood_epochs": 2}
 _STEPS_A_POOL = 32
 _READ_AT_ONCE = 256
+_ROWS_OF_A_SHAPE = 64
 _TEXTS_VALIDATED = 2000
 _TEXTS_OF_THE_LINEAR_MODEL = 100_000
 
@@ -267,6 +268,8 @@ class Detector(Method):
         members = np.tile(np.array([0, 0, 1], np.float32), (len(texts), 1))
         faults = np.zeros((len(texts), lengths.max() + 1), np.float32)
         for rows in length_batches(lengths, _READ_AT_ONCE):
+            # oneDNN keeps a kernel for each shape, so ever new ones would make memory grow.
+            rows = np.resize(rows, min(len(texts), len(rows) + -len(rows) % _ROWS_OF_A_SHAPE))
             chosen = [texts[row] for row in rows.tolist()]
             with hardware.autocast():
                 reading = self.reader(self.reader.prepare(chosen, False), False)

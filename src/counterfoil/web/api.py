@@ -25,12 +25,8 @@ _MOST_BLAMED = 2000
 
 
 def routes(shelf: Shelf) -> APIRouter:
-    api, worker, game, reviewer = (
-        APIRouter(prefix="/api/runs"),
-        Worker(),
-        Game(),
-        ThreadPoolExecutor(1),
-    )
+    api, game = APIRouter(prefix="/api/runs"), Game()
+    worker, reviewer = Worker(), ThreadPoolExecutor(1)
 
     def shelved(number: int) -> Entry:
         return shelf[number]
@@ -78,10 +74,8 @@ def routes(shelf: Shelf) -> APIRouter:
         entry: Annotated[Entry, Depends(shelved)], asked: requests.GenerateRequest
     ) -> Json:
         """New texts. A copy equals a training text, whatever its case and spacing."""
-        run, seed = (
-            entry.run,
-            secrets.randbelow(2**32) if asked.seed is None else asked.seed,
-        )
+        run = entry.run
+        seed = secrets.randbelow(2**32) if asked.seed is None else asked.seed
 
         def work() -> list[Json]:
             texts = run.sample(
@@ -102,11 +96,8 @@ def routes(shelf: Shelf) -> APIRouter:
     ) -> Json:
         """The texts between two, in the run's latent space."""
         run = entry.run
-        return {
-            "texts": await worker.do(
-                lambda: run.latent.interpolate(asked.first, asked.last, asked.steps)
-            )
-        }
+        ends = asked.first, asked.last
+        return {"texts": await worker.do(lambda: run.latent.interpolate(*ends, asked.steps))}
 
     @api.post("/{number}/check")
     async def check(
