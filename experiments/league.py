@@ -14,7 +14,7 @@ from common import heading, quote, row, save_plot
 import counterfoil
 
 METHODS = ("seqgan", "maligan", "rankgan", "leakgan", "maskgan", "relgan", "scratchgan")
-MINUTES = {"coco": 1 / 2, "emnlp_news": 1 / 3}
+MINUTES = 0.5
 LEAD = "Lead over mle in BLEU-4 at equal Self-BLEU"
 RELEASED = {"seqgan": 0.670, "leakgan": 0.780}
 """The Self-BLEU-4 of Texygen's samples of COCO."""
@@ -40,7 +40,7 @@ def main(data, corpus, out):
         data / corpus / "train.txt",
         out,
         methods=METHODS,
-        minutes=MINUTES[corpus],
+        minutes=MINUTES,
         tokens="word",
         test=test,
         quick=True,
