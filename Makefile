@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 SERVED := $(addprefix demo-runs/,mle edit arae detector)
 
-.PHONY: install demo serve test bench browser
+.PHONY: install demo serve test bench gpu browser
 
 install: .venv/.core
 
@@ -18,7 +18,12 @@ demo-runs/%/summary.json: | .venv/.core
 		--label-column $(if $(filter detector,$*),none,era)
 
 bench: .venv/.bench
-	$(BIN)/python benchmarks/run.py $(COUNTERFOIL_DATA)
+	$(BIN)/python benchmarks/run.py $(SECTIONS)
+
+gpu: .venv/.dev .venv/.bench
+	$(BIN)/python -c "import sys, torch; sys.exit(not torch.cuda.is_available() and 'No GPU was found')"
+	$(BIN)/pytest tests/training/test_graphs.py -k "cuda or gpu"
+	$(BIN)/python benchmarks/run.py peers
 
 test:
 	@$(MAKE) --no-print-directory --jobs 2 .venv/.dev browser

@@ -25,7 +25,7 @@ def rows(data: Path) -> Iterator[tuple[str, float, float]]:
     """The name of each piece of work, fast-bleu's seconds and ours."""
     for name, folder in CORPORA.items():
         texts = [_tokenised(data / folder / file) for file in ("train.txt", "test.txt")]
-        peer_seconds, peer_scores = _timed(_peer, *texts)
+        peer_seconds, peer_scores = _timed(peer, *texts)
         seconds, scores = zip(*(_timed(_ours, *texts) for _ in range(REPEATS)), strict=True)
         np.testing.assert_allclose(scores[0], peer_scores, atol=1e-6)
         yield f"BLEU and Self-BLEU 2 to 5, {name}", peer_seconds, median(seconds)
@@ -43,7 +43,7 @@ def _timed(scorer: Scorer, samples: list[str], references: list[str]) -> tuple[f
     return perf_counter() - start, scores
 
 
-def _peer(samples: list[str], references: list[str]) -> Floats:
+def peer(samples: list[str], references: list[str]) -> Floats:
     weights = {order: (1 / order,) * order for order in ORDERS}
     hypotheses = [text.split() for text in samples]
     quality = BLEU([text.split() for text in references], weights).get_score(hypotheses)

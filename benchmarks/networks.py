@@ -1,7 +1,6 @@
 """Training, sampling and rewards beside the plain baseline, at equal layer sizes."""
 
 import tempfile
-import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import plain
 import torch
+from timing import seconds, share
 
 import counterfoil
 from counterfoil.corpus.batches import Sequences
@@ -29,21 +29,13 @@ SAMPLES = 10_000
 PRECISIONS = ("auto", "float32")
 
 
-def seconds(work, repeats=3):
-    """The median time of `work`, after one call to warm up."""
-    work()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        if torch.cuda.is_available():
-            torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
-    return sorted(times)[repeats // 2]
+def timed(work, repeats=3):
+    """Its seconds, and its share of the matrix rate."""
+    return (taken := seconds(work, repeats)), share(work, taken)
 
 
 def rows(texts):
-    """Yield the work, the baseline's seconds, and ours in each of `PRECISIONS`.
+    """Yield the work, the baseline's seconds, and ours `timed` in each of `PRECISIONS`.
 
     The baseline does the same work for every batch, so it is timed on a few and scaled up.
     """
@@ -53,16 +45,16 @@ def rows(texts):
         device, vocabulary = runs[0].hardware.device, runs[0].tokeniser.size
         batches = torch.from_numpy(tokens.padded()).to(device).split(BATCH)
 
-        for width, timed in ((512, 4), (32, 16)):
+        for width, some in ((512, 4), (32, 16)):
             generator = plain.Generator(vocabulary, width).to(device)
             optimiser = torch.optim.Adam(generator.parameters())
-            part = seconds(partial(plain.train, generator, optimiser, batches[:timed]))
-            ours = [seconds(_epoch(run, tokens, width), 1 if width > 32 else 3) for run in runs]
-            yield f"Likelihood epoch, width {width}", part * len(batches) / timed, *ours
+            part = seconds(partial(plain.train, generator, optimiser, batches[:some]))
+            ours = [timed(_epoch(run, tokens, width), 1 if width > 32 else 3) for run in runs]
+            yield f"Likelihood epoch, width {width}", part * len(batches) / some, *ours
 
         empty, length = batches[0][:, :0], batches[0].shape[1]
         part = seconds(partial(plain.complete, generator, empty, length))
-        ours = [seconds(partial(run.sample, SAMPLES, seed=0)) for run in runs]
+        ours = [timed(partial(run.sample, SAMPLES, seed=0)) for run in runs]
         yield f"Sample {SAMPLES:,} sentences, width 32", part * SAMPLES / BATCH, *ours
 
         sizes = runs[0].settings.discriminator
@@ -70,10 +62,10 @@ def rows(texts):
         part = seconds(partial(plain.one_rollout, generator, judge.to(device), batches[0]), 1)
         rollouts = runs[0].settings.rollouts
         name = f"SeqGAN rewards: {BATCH} sentences, {rollouts} roll-outs"
-        yield name, part * rollouts, *(seconds(partial(_rewards, run)) for run in runs)
+        yield name, part * rollouts, *(timed(partial(_rewards, run)) for run in runs)
 
         plain_update = seconds(_critic_updates(runs[0], tokens, "float32", plain_form=True))
-        ours = [seconds(_critic_updates(runs[0], tokens, precision)) for precision in PRECISIONS]
+        ours = [timed(_critic_updates(runs[0], tokens, precision)) for precision in PRECISIONS]
         yield "WGAN-GP: 10 critic updates", plain_update, *ours
 
     yield daae_row(device)
@@ -97,7 +89,7 @@ def daae_row(device, vocabulary=10_000):
         )
         phase.begin()
         stepper = Stepper([each for part in phase.parts for each in part.optimisers], hardware)
-        times.append(seconds(partial(_round, stepper, phase)))
+        times.append(timed(partial(_round, stepper, phase)))
     return "DAAE step: 256 texts of 11 tokens", *times
 
 
@@ -140,7 +132,13 @@ def _epoch(run, tokens, width):
     model = METHODS["mle"](settings, run.model.shape).to(run.hardware.device)
     valid = run.encode_tokens(run.splits.valid.texts)
     phases = model.phases(Materials(tokens, valid, run.hardware, 0, Store(), None, None))
-    return lambda: Loop(model, Store(), phases, Budget(epochs=1), run.hardware).run()
+    loop = Loop(model, Store(), phases, Budget(epochs=1), run.hardware)
+
+    def epoch():
+        loop.position.tick = 0  # The same loop, as on a GPU it holds the graphs.
+        loop.run()
+
+    return epoch
 
 
 def _rewards(run):

@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 
 import plain
 import torch
-from networks import BATCH, PRECISIONS, SAMPLES, seconds
+from networks import BATCH, PRECISIONS, SAMPLES, timed
+from timing import seconds
 from torch.nn import functional
 
 import counterfoil
@@ -69,10 +70,13 @@ def _ours(run, tokens, precision):
             continue
         if isinstance(part, Steps):
             number = 1 + part.count // 12
-            times[id(part)] = seconds(partial(take, part, number)) * part.count / number
+            taken, reached = timed(partial(take, part, number), 1)
+            times[id(part)] = taken * part.count / number, reached
         else:
-            times[id(part)] = seconds(part, 1)
-    return sum(times[id(part)] for part in parts)
+            times[id(part)] = timed(part, 1)
+    each = [times[id(part)] for part in parts]
+    total = sum(taken for taken, _ in each)
+    return total, sum(taken * reached for taken, reached in each) / total
 
 
 def _reinforced(run, real, pools, discriminator_steps):

@@ -1,5 +1,6 @@
 """Train adversarial text models on your own sentences, and find out whether they are any good."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
     from counterfoil.reviewing.reviews import review
     from counterfoil.runs.run import Run, load
     from counterfoil.runs.training import train
+
+# By default PyTorch's threads spin for so long that one busy neighbour stalls them all. They read
+# this once, when that library is imported.
+os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 # Imported on first use, so that reading and measuring text never wait for PyTorch.
 _HOMES = {

@@ -114,10 +114,11 @@ def test_a_keyword_may_be_in_any_case():
     assert MLESettings.resolve({"generator.architecture": "GRU"}).generator.architecture == "gru"
 
 
-def test_set_overrides_the_settings_file(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_set_overrides_the_settings_file(tmp_path, encoding):
     config = tmp_path / "settings.toml"
-    config.write_text("\ufeffbatch_size = 8\r\n[generator]\r\nwidth = 64\r\n")
-    assert read_settings(config, ["batch_size = 4", "patience=none", "windows=[1, 2]"]) == {
+    config.write_text("\ufeffbatch_size = 8\r\n[generator]\r\nwidth = 64\r\n", encoding)
+    assert read_settings(config, ["batch_size = 4", "patience=none", "windows=[1, 2]"], None) == {
         "batch_size": "4",
         "generator.width": 64,
         "patience": None,

@@ -9,7 +9,7 @@ from counterfoil import CounterfoilError
 from counterfoil.corpus import files
 from counterfoil.corpus.forgeries import CORRUPTIONS, Forger
 from counterfoil.corpus.pieces import MOST_WORDS, pieces_of, words_of
-from counterfoil.corpus.reading import read_texts, stream_texts
+from counterfoil.corpus.reading import read_corpus, stream_texts
 
 TEXTS = [words_of(text) for text in ("The dogs walked home.", "A dog walks to Rome.", "Cats walk.")]
 
@@ -52,7 +52,7 @@ def test_a_stream_gives_what_a_whole_read_gives(tmp_path, monkeypatch, encoding,
     )
     parts = list(stream_texts(str(path), None, None))
     assert len(parts) > 2
-    assert [text for part in parts for text in part] == read_texts(path, None, None)
+    assert [text for part in parts for text in part] == read_corpus(path, keep_blank=True).texts
 
 
 def test_a_stream_names_the_line_that_it_cannot_read(tmp_path, monkeypatch):

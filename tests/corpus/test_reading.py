@@ -182,8 +182,10 @@ def test_too_many_labels_are_refused():
 @pytest.mark.parametrize(
     ("unit", "name", "content"),
     [
-        ("bytes", "a.txt", "a" * 101),
-        ("bytes", "a.txt.gz", gzip.compress(b"a" * 101, mtime=0)),
+        ("bytes", "a.csv", "a" * 101),
+        ("bytes", "a.csv.gz", gzip.compress(b"a" * 101, mtime=0)),
+        ("bytes of plain text", "a.txt", "a" * 101),
+        ("bytes of plain text", "a.txt.gz", gzip.compress(b"a" * 101, mtime=0)),
         ("lines", "a.txt", "a\n" * 101),
         ("cells", "a.csv", "a,b\n" * 101),
         ("cells", "a.jsonl", "".join(f'{{"key{n}": "a"}}\n' for n in range(11))),

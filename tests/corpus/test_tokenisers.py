@@ -57,3 +57,12 @@ def test_an_unknown_word_is_one_token_whose_bytes_are_counted():
 def test_learned_and_unseen_tokens_share_all_the_probability(lossless):
     shares = np.exp(lossless.log_shares(np.arange(lossless.size - 1, lossless.size + 256)))
     assert shares.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("kind", ["bpe", "word"])
+@given(texts=st.lists(st.text("ab<>'.1猫 \t\n\u00a0\u0301") | st.sampled_from(TEXTS), max_size=9))
+def test_many_texts_have_the_tokens_that_each_has_alone(kind, texts):
+    tokeniser = Tokeniser.learn([*TEXTS, *texts * 3], kind)
+    together, alone = tokeniser.encode(texts * 64), tokeniser.encode(texts)
+    assert together.tokens.tolist() == alone.tokens.tolist() * 64
+    assert together.lengths.tolist() == alone.lengths.tolist() * 64

@@ -85,7 +85,7 @@ def test_models_are_trained_once_and_kept_without_text(full, mle, write, cache, 
     monkeypatch.setattr(models, "train", only_counting)
     counterfoil.review(mle, write(200, "other"), seed=5)
     assert list(cache.glob("judge-*/weights.safetensors"))
-    assert not list(cache.glob("*/*.jsonl"))
+    assert not list(cache.glob("*/train.*"))
 
 
 def test_a_lead_counts_only_over_a_fair_baseline_and_without_copies(corpus, write, tmp_path):

@@ -10,7 +10,6 @@ from counterfoil import CounterfoilError
 from counterfoil.corpus.batches import Sequences
 from counterfoil.methods.base import Materials
 from counterfoil.methods.seqgan import SeqGAN, SeqGANSettings
-from counterfoil.networks.batch import Batch
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape, Store
 from counterfoil.training import loop as loop_module
@@ -107,7 +106,10 @@ def test_stopping_at_every_tick_changes_nothing():
     def start(checkpoint=None):
         model, workspace = SeqGAN(SeqGANSettings.resolve(small), Shape(6, 2, 8)), Store()
         phases = model.phases(Materials(texts, texts, CPU, 0, workspace, None, None))
-        return Loop(model, workspace, phases, Budget(epochs=4), CPU, checkpoint)
+        loop = Loop(model, workspace, phases, Budget(epochs=4), CPU)
+        if checkpoint:
+            loop.restore(checkpoint)
+        return loop
 
     broken = start()
     first = copy.deepcopy(broken.checkpoint())
@@ -122,17 +124,21 @@ def test_stopping_at_every_tick_changes_nothing():
     torch.testing.assert_close(broken.weights(), unbroken.weights(), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("architecture", ["lstm", "gru", "elman", "transformer"])
-def test_no_loss_waits_for_the_device(architecture):
-    """A tensor on the meta device has no values, so reading one back is an error."""
-    settings = SeqGANSettings.resolve({"generator": {"architecture": architecture, "width": 8}})
-    with torch.device("meta"):
-        model = SeqGAN(settings, Shape(6, 2, 8))
-        batch = Batch(torch.ones(3, 4).long(), torch.ones(3).long(), torch.ones(3, 1).long())
-        loss = (
-            model.generator.loss(batch, 1.0, dropout=0.5)
-            + model.policy_loss((batch, torch.ones(3, 4)))
-            + model.discriminator_loss((batch, torch.ones(3)))
-        )
-    loss.backward()
-    assert all(parameter.grad.is_meta for parameter in model.parameters())
+@pytest.mark.parametrize("clip", [0, 0.1])
+def test_a_step_is_that_of_pytorchs_own_adamw(clip):
+    ours = nn.Linear(5, 3)
+    theirs, inputs = copy.deepcopy(ours), torch.randn(9, 4, 5) * torch.arange(1, 10)[:, None, None]
+    settings = OptimiserSettings(rate=0.1, momentum=0.5, weight_decay=0.3, clip=clip)
+    optimisers = [Optimiser("only", ours, settings)]
+    steps = Steps(
+        "", lambda moment: inputs[moment.step], lambda x: ours(x).square().sum(), optimisers
+    )
+    Loop(ours, Store(), [Phase("", [steps], 9)], Budget(), CPU).run()
+    groups = [{"params": theirs.weight, "weight_decay": 0.3}, {"params": theirs.bias}]
+    adam = torch.optim.AdamW(groups, 0.1, (0.5, 0.999), weight_decay=0)
+    for batch in inputs:
+        adam.zero_grad()
+        theirs(batch).square().sum().backward()
+        nn.utils.clip_grad_norm_(theirs.parameters(), clip or 1e9)
+        adam.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

@@ -1,6 +1,7 @@
 """The `counterfoil` command, and the one place that turns errors into exit statuses."""
 
-import os
+import atexit
+import gc
 import sys
 import warnings
 from io import TextIOWrapper
@@ -11,6 +12,7 @@ import typer
 from counterfoil.cli import (
     compare,
     corpus,
+    export,
     grammar,
     latent,
     measure,
@@ -37,6 +39,7 @@ for command in (
     measure.measure,
     review.review,
     compare.compare,
+    export.export,
     serve.serve,
 ):
     app.command()(command)
@@ -56,8 +59,9 @@ def _root(
 
 def main() -> None:
     """Run the command line."""
-    # By default OpenMP's threads spin for so long that one busy neighbour stalls them all.
-    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+    # Importing PyTorch makes so many objects that collecting among them takes a tenth of a second.
+    gc.set_threshold(200_000, 50)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # As it is read, whatever the locale.
     warnings.showwarning = lambda message, *_, **__: say(f"counterfoil: {message}")

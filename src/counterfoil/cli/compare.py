@@ -46,7 +46,7 @@ def compare(
     """
     read = reader(text_column, split_sentences, encoding)
     corpus = read(*sources, labels=label_column or (), words=label_words)
-    settings = read_settings(config, changes)
+    settings = read_settings(config, changes, encoding)
     names = methods.replace(",", " ").split()
 
     from counterfoil.cli.display import display

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from counterfoil.cli import options
-from counterfoil.cli.screen import print_json, print_lines, print_table, say
+from counterfoil.cli.screen import print_json, print_table, print_texts, say
 from counterfoil.errors import CounterfoilError
 
 _LABELS_SHOWN = 12
@@ -24,6 +24,7 @@ def corpus(
 ) -> None:
     """Show how a corpus is read: its texts, labels, lengths, repeats and splits."""
     from counterfoil.corpus.reading import read_corpus, read_word_lists
+    from counterfoil.corpus.spool import in_parts
     from counterfoil.corpus.summary import summarise
 
     if dump and as_json:
@@ -38,7 +39,7 @@ def corpus(
     )
     if dump:
         say(found.describe())
-        print_lines(found.texts)
+        print_texts("texts", in_parts(found.texts), as_json)
     elif as_json:
         print_json(summarise(found))
     else:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import chain
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from counterfoil.cli.options import AsJson, Encoding, OptionalSeed
-from counterfoil.cli.screen import print_json, print_lines, print_table, say
+from counterfoil.cli.screen import print_json, print_lines, print_table, print_texts, say
 from counterfoil.errors import CounterfoilError
 
 if TYPE_CHECKING:
@@ -47,12 +46,7 @@ def sample(
     as_json: AsJson = False,
 ) -> None:
     """Draw sentences by their probability, one a line."""
-    stream = _read(grammar, encoding).stream(count, length, seed)
-    if as_json:
-        print_json({"samples": list(chain.from_iterable(stream))})
-    else:
-        for texts in stream:
-            print_lines(texts)
+    print_texts("samples", _read(grammar, encoding).stream(count, length, seed), as_json)
 
 
 @app.command()

@@ -1,5 +1,8 @@
 """`counterfoil latent`."""
 
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,8 +18,7 @@ from counterfoil.cli.options import (
     TextFile,
     Threads,
 )
-from counterfoil.cli.screen import print_json, print_lines, say
-from counterfoil.corpus.texts import counted
+from counterfoil.cli.screen import print_json, print_lines, print_texts, say
 from counterfoil.errors import CounterfoilError
 
 if TYPE_CHECKING:
@@ -40,10 +42,14 @@ def encode(
     """Write each text's code as a row of a NumPy array."""
     import numpy as np
 
+    from counterfoil.corpus.texts import counted
+    from counterfoil.corpus.writing import replacing
+
     if out.exists():
         raise CounterfoilError(f"{out} exists. Remove it, or choose another --out.")
-    codes = _space(run, device, threads).encode(_read(file, text_column, encoding))
-    with out.open("xb") as target:
+    parts = chain([[]], _read(file, text_column, encoding))
+    codes = np.concatenate(list(map(_space(run, device, threads).encode, parts)))
+    with replacing(out) as target:
         np.save(target, codes)
     if as_json:
         print_json({"texts": len(codes), "dimensions": codes.shape[1], "file": str(out)})
@@ -63,7 +69,7 @@ def reconstruct(
 ) -> None:
     """Encode each text, and decode it again."""
     space = _space(run, device, threads, "decode")
-    _print(space.reconstruct(_read(file, text_column, encoding)), as_json)
+    print_texts("texts", map(space.reconstruct, _read(file, text_column, encoding)), as_json)
 
 
 @app.command()
@@ -77,7 +83,8 @@ def interpolate(
     as_json: AsJson = False,
 ) -> None:
     """Decode the codes between two texts'."""
-    _print(_space(run, device, threads, "decode").interpolate(first, last, steps), as_json)
+    texts = _space(run, device, threads, "decode").interpolate(first, last, steps)
+    print_texts("texts", [texts], as_json)
 
 
 @app.command()
@@ -96,7 +103,9 @@ def offset(
 ) -> None:
     """Move each text's code from one kind of training text towards another, and decode it."""
     space = _space(run, device, threads, "decode")
-    _print(space.offset(_read(file, text_column, encoding), source, to, strength=strength), as_json)
+    move = partial(space.offset, source=source, to=to, strength=strength)
+    move([])  # Refuse a mistake before waiting for input.
+    print_texts("texts", map(move, _read(file, text_column, encoding)), as_json)
 
 
 @app.command()
@@ -112,7 +121,8 @@ def cluster(
     as_json: AsJson = False,
 ) -> None:
     """For each text print its cluster, numbered from 0 for the largest, a tab, and the text."""
-    space, texts = _space(run, device, threads), _read(file, text_column, encoding)
+    space = _space(run, device, threads)
+    texts = list(chain.from_iterable(_read(file, text_column, encoding)))
     found = iter(space.cluster([text for text in texts if text], count, seed).tolist())
     clusters = [next(found) if text else None for text in texts]
     if as_json:
@@ -145,14 +155,7 @@ def _space(path: Path, device: str | None, threads: int | None, needs: str = "en
     return run.latent
 
 
-def _read(file: str, text_column: str | None, encoding: str | None) -> list[str]:
-    from counterfoil.corpus.reading import read_texts
+def _read(file: str, text_column: str | None, encoding: str | None) -> Iterator[list[str]]:
+    from counterfoil.corpus.reading import stream_texts
 
-    return read_texts(file, text_column, encoding)
-
-
-def _print(texts: list[str], as_json: bool) -> None:
-    if as_json:
-        print_json({"texts": texts})
-    else:
-        print_lines(texts)
+    return stream_texts(file, text_column, encoding)

@@ -1,12 +1,11 @@
 """`counterfoil sample`."""
 
-from itertools import chain
 from typing import Annotated
 
 from typer import Option
 
 from counterfoil.cli import options
-from counterfoil.cli.screen import print_json, print_lines
+from counterfoil.cli.screen import print_texts
 
 
 def sample(
@@ -38,8 +37,4 @@ def sample(
         template=template,
         novel=novel,
     )
-    if as_json:
-        print_json({"samples": list(chain.from_iterable(stream))})
-    else:
-        for texts in stream:
-            print_lines(texts)
+    print_texts("samples", stream, as_json)

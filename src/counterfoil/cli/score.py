@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from counterfoil.cli import options
-from counterfoil.cli.screen import print_json, print_lines
+from counterfoil.cli.screen import print_json_list, print_lines
 from counterfoil.errors import CounterfoilError
 
 if TYPE_CHECKING:
@@ -40,29 +41,28 @@ def score(
     scorer = load(run, device=device, threads=threads).scorer(by)
     if keep is not None and scorer.basis != "likelihood" and not 0 <= keep <= 1:
         raise CounterfoilError(f"these scores are from 0 to 1, so --keep cannot be {keep}")
-    rows: list[dict[str, Any]] = []
-    for texts in stream_texts(file, text_column, encoding):
+
+    def scored(texts: list[str]) -> "list[tuple[str, float, list[Suspect]]]":
         found: Sequence[tuple[float, list[Suspect]]] = (
             scorer.explain(texts) if explain else [(s, []) for s in scorer.score(texts).tolist()]
         )
-        kept = [
-            (text, *each)
-            for text, each in zip(texts, found, strict=True)
-            if keep is None or each[0] >= keep
-        ]
-        if as_json:
-            rows += (
-                {"text": text, "score": None if math.isnan(score) else score}
-                | ({"suspects": [each._asdict() for each in suspects]} if explain else {})
-                for text, score, suspects in kept
-            )
-        else:
-            print_lines(
-                "" if math.isnan(score) else f"{score:.4f}\t{_marked(text, suspects)}"
-                for text, score, suspects in kept
-            )
+        rows = zip(texts, found, strict=True)
+        return [(text, *each) for text, each in rows if keep is None or each[0] >= keep]
+
+    parts = map(scored, stream_texts(file, text_column, encoding))
     if as_json:
-        print_json({"by": scorer.basis, "scores": rows})
+        rows = (
+            {"text": text, "score": None if math.isnan(score) else score}
+            | ({"suspects": [each._asdict() for each in suspects]} if explain else {})
+            for text, score, suspects in chain.from_iterable(parts)
+        )
+        print_json_list("scores", rows, by=scorer.basis)
+        return
+    for part in parts:
+        print_lines(
+            "" if math.isnan(score) else f"{score:.4f}\t{_marked(text, suspects)}"
+            for text, score, suspects in part
+        )
 
 
 def _marked(text: str, suspects: "list[Suspect]") -> str:

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 _LINE_BREAKS = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -26,6 +27,24 @@ def print_lines(texts: Iterable[str]) -> None:
 def print_json(result: object) -> None:
     """Print one JSON object."""
     print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def print_json_list(key: str, items: Iterable[object], **others: object) -> None:
+    """Print one JSON object, whose list under `key` is written as it comes."""
+    opening = json.dumps({**others, key: []}).removesuffix("]}")
+    for item in items:
+        sys.stdout.write(f"{opening or ','}\n  {json.dumps(item, allow_nan=False)}")
+        opening = ""
+    print(f"{opening}\n]}}")
+
+
+def print_texts(key: str, parts: Iterable[Iterable[str]], as_json: bool) -> None:
+    """Print texts as they come: one a line, or as JSON under `key`."""
+    if as_json:
+        print_json_list(key, chain.from_iterable(parts))
+    else:
+        for texts in parts:
+            print_lines(texts)
 
 
 def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:

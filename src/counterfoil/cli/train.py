@@ -1,5 +1,6 @@
 """`counterfoil train`."""
 
+import os
 import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,7 +14,6 @@ from counterfoil.errors import CounterfoilError
 
 if TYPE_CHECKING:
     from counterfoil.corpus.texts import Corpus
-    from counterfoil.runs.folder import Summary
 
 
 def train(
@@ -47,9 +47,12 @@ def train(
     as_json: options.AsJson = False,
 ) -> None:
     """Train a model on a corpus."""
+    distributed = "TORCHELASTIC_RUN_ID" in os.environ
+    if following := distributed and os.environ["RANK"] != "0":
+        sources = valid = test = config = None  # Only the first process reads, and prints.
     read = reader(text_column, split_sentences, encoding)
     corpus = read(*sources, labels=label_column or (), words=label_words) if sources else None
-    settings = read_settings(config, changes)
+    settings = read_settings(config, changes, encoding)
 
     from counterfoil.cli.display import display
     from counterfoil.runs import training
@@ -71,13 +74,16 @@ def train(
             resume=resume,
             device=device,
             threads=threads,
+            distributed=distributed,
             progress=progress,
         )
     assert run.summary
+    if following:
+        return
     if as_json:
         print_json(run.summary.model_dump())
     else:
-        print_table(_rows(run.summary))
+        print_table(run.summary.rows())
 
 
 def reader(
@@ -118,14 +124,20 @@ def held_out(
         return read(source)
 
 
-def read_settings(config: Path | None, changes: list[str] | None) -> dict[str, Any]:
+def read_settings(
+    config: Path | None, changes: list[str] | None, encoding: str | None
+) -> dict[str, Any]:
     """The file's settings and then each `--set`, under dotted keys."""
+    from counterfoil.corpus.files import decode, read_bytes
     from counterfoil.settings import flatten
 
     try:
-        settings = flatten(tomllib.loads(config.read_text("utf-8-sig"))) if config else {}
-    except ValueError as error:
-        raise CounterfoilError(f"{config} is not TOML in UTF-8: {error}") from None
+        settings = flatten(tomllib.loads(decode(read_bytes(config), encoding))) if config else {}
+    except CounterfoilError as error:
+        raise CounterfoilError(f"{config}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        remedy = 'Write each setting as KEY = VALUE, with text in straight "quotes"'
+        raise CounterfoilError(f"{config} is not TOML: {error}. {remedy}") from None
     for change in changes or []:
         key, equals, value = map(str.strip, change.partition("="))
         if not equals:
@@ -139,24 +151,3 @@ def _value(text: str) -> object:
     if text.startswith("[") or "," in text:
         return [item.strip() for item in text.strip("[]").split(",")]
     return None if text.lower() in ("none", "null") else text
-
-
-def _rows(summary: "Summary") -> list[tuple[str, str]]:
-    splits = ", ".join(f"{count:,} {side}" for side, count in summary.splits.items())
-    nll, bits = summary.test_nll_per_token, summary.test_bits_per_character
-    rows = [
-        ("method", summary.method),
-        ("texts", f"{summary.sentences:,} ({splits})"),
-        ("texts cut at max_tokens", f"{summary.cut_texts:,}"),
-        ("vocabulary", f"{summary.vocabulary:,}"),
-        ("parameters", f"{summary.parameters:,}"),
-        ("seconds", f"{summary.seconds:.1f}"),
-        ("weights kept", summary.weights.describe()),
-    ]
-    if summary.test_overlap:
-        rows.append(("test texts left out", f"{summary.test_overlap:,}, as training texts too"))
-    if nll is None or bits is None:
-        held_out = summary.splits["test"] > summary.test_overlap
-        reason = "the method has none" if held_out else "no text could be held out"
-        return [*rows, ("test likelihood", f"skipped: {reason}")]
-    return [*rows, ("test loss", f"{nll:.3f} nats a token, {bits:.3f} bits a character")]

@@ -1,13 +1,15 @@
 """`counterfoil transfer`."""
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import starmap
 from math import isnan
 from typing import Annotated
 
 from typer import Argument, Option
 
 from counterfoil.cli import options
-from counterfoil.cli.screen import print_json, print_lines
+from counterfoil.cli.screen import print_json_list, print_lines
 
 
 def transfer(
@@ -35,16 +37,18 @@ def transfer(
         load(run, device=device, threads=threads).rewrites, to=to, strength=strength, top=top
     )
     rewrite([])  # Refuse a mistake before waiting for input.
-    rows = []
-    for texts in stream_texts(file, text_column, encoding):
-        for source, found in zip(texts, rewrite(texts), strict=True):
-            if as_json:
-                first, *others = (
-                    {"text": text, "confidence": None if isnan(confidence) else confidence}
-                    for text, confidence in found
-                )
-                rows.append({"source": source, **first, "alternatives": others})
-            else:
-                print_lines([*(each.text for each in found), *[""] * (top - len(found))])
+    parts = stream_texts(file, text_column, encoding)
+    rows = (row for texts in parts for row in zip(texts, rewrite(texts), strict=True))
     if as_json:
-        print_json({"rewrites": rows})
+        print_json_list("rewrites", starmap(_described, rows))
+        return
+    for _, found in rows:
+        print_lines([*(each.text for each in found), *[""] * (top - len(found))])
+
+
+def _described(source: str, found: Sequence[tuple[str, float]]) -> dict[str, object]:
+    first, *others = (
+        {"text": text, "confidence": None if isnan(confidence) else confidence}
+        for text, confidence in found
+    )
+    return {"source": source, **first, "alternatives": others}

@@ -13,6 +13,7 @@ Integers = NDArray[np.int64]
 BOUNDARY = 0
 """The id that starts, ends and pads a sequence. No text can spell it."""
 
+_TOKENS_AT_ONCE = 1 << 22
 _TOKENS_PER_ROW = 96
 """A batch of texts longer than this has fewer rows, so that its memory stays bounded."""
 
@@ -21,7 +22,7 @@ _TOKENS_PER_ROW = 96
 class Sequences:
     """Texts as token ids. Each ends with `BOUNDARY`, unless it was cut short."""
 
-    tokens: Integers  # [sum of lengths]
+    tokens: Integers  # [sum of lengths]. A run's own are narrower, and mapped from its folder.
     lengths: Integers  # [texts]
     labels: Integers  # [texts, label columns], 0 where a label is not given
 
@@ -44,7 +45,24 @@ class Sequences:
         """The given texts, each cut to `limit` tokens."""
         lengths = self.lengths[rows] if limit is None else np.minimum(self.lengths[rows], limit)
         shifts = np.repeat(self.starts[rows] - (np.cumsum(lengths) - lengths), lengths)
-        return Sequences(self.tokens[np.arange(len(shifts)) + shifts], lengths, self.labels[rows])
+        tokens = self.tokens[np.arange(len(shifts)) + shifts].astype(np.int64, copy=False)
+        return Sequences(tokens, lengths, self.labels[rows])
+
+    def subset(self, rows: Integers) -> "Sequences":
+        """`select` for a whole corpus, whose tokens stay as narrow as they are."""
+        parts = map(self.select, np.array_split(rows, 1 + len(self.tokens) // _TOKENS_AT_ONCE))
+        tokens = np.concatenate([part.tokens.astype(self.tokens.dtype) for part in parts])
+        return Sequences(tokens, self.lengths[rows], self.labels[rows])
+
+    def spread(self, tokens: int) -> "Sequences":
+        """Texts from all over, with at most about this many tokens."""
+        return self.select(np.arange(0, len(self), 1 + len(self.tokens) // tokens))
+
+    def counts(self, vocabulary: int) -> Integers:
+        """Of each id below `vocabulary`."""
+        parts = np.array_split(self.tokens, 1 + len(self.tokens) // _TOKENS_AT_ONCE)
+        counts = [np.bincount(part, minlength=vocabulary)[:vocabulary] for part in parts]
+        return np.asarray(np.sum(counts, 0))
 
     def last_tokens(self) -> Integers:
         return self.tokens[self.starts + self.lengths - 1]

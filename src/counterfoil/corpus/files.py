@@ -7,14 +7,13 @@ import sys
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import cast
 
 import webencodings
 
-from counterfoil.corpus.limits import MOST, check_limit
+from counterfoil.corpus.limits import MOST, check_length, check_limit
 from counterfoil.errors import CounterfoilError
 
 STANDARD_INPUT = Path("-")
@@ -52,27 +51,18 @@ def files_in(folder: Path, suffixes: Collection[str]) -> tuple[list[Path], int]:
 def read_bytes(path: Path) -> bytes:
     """The contents of a file or of standard input, decompressed if they are gzip."""
     data = io.BytesIO()
-    check_limit(path.stat().st_size if path.is_file() else 0, "bytes", "the file")
-    with _opened(path) as file:
-        if isinstance(file, gzip.GzipFile) and path.is_file():
-            # Seeking measures the contents without holding them.
-            check_limit(file.seek(MOST["bytes"] + 1), "bytes", "the decompressed file")
-            file.seek(0)
-        while piece := file.read(2**24):  # A pipe's size is not known beforehand.
-            data.write(piece)
-            check_limit(data.tell(), "bytes", "the file")
+    data.writelines(_blocks(path, "bytes"))
     return data.getvalue()
 
 
-def read_lines(path: Path, encoding: str | None) -> Iterator[list[str]]:
+def read_lines(path: Path, encoding: str | None, limit: str | None) -> Iterator[list[str]]:
     """A file's lines, as many at a time as have arrived, in memory that does not grow."""
     rest = ""
-    with _opened(path) as file:
-        for text in _decoded(iter(partial(file.read1, _STREAMED_BYTES), b""), encoding):
-            *lines, rest = (rest + text).split("\n")
-            check_limit(len(rest), "characters", f"the line that starts {rest[:40]!r}", "Cut it up")
-            if lines:
-                yield lines
+    for text in _decoded(_blocks(path, limit), encoding):
+        *lines, rest = (rest + text).split("\n")
+        check_length(rest)
+        if lines:
+            yield lines
     if rest:
         yield [rest]
 
@@ -82,6 +72,21 @@ def decode(data: bytes, encoding: str | None) -> str:
     text = "".join(_decoded([data], encoding))
     check_limit(text.count("\n"), "lines", "the file")
     return text
+
+
+def _blocks(path: Path, limit: str | None) -> Iterator[bytes]:
+    """A file's bytes as they arrive, if they are within the limit of this name."""
+    with _opened(path) as file:
+        if limit and path.is_file():
+            check_limit(path.stat().st_size, limit, "the file")
+            if isinstance(file, gzip.GzipFile):  # Seeking measures it without holding it.
+                check_limit(file.seek(MOST[limit] + 1), limit, "the decompressed file")
+                file.seek(0)
+        size = 0  # A pipe's is not known beforehand.
+        while block := file.read1(_STREAMED_BYTES):
+            if limit:
+                check_limit(size := size + len(block), limit, "the file")
+            yield block
 
 
 @contextmanager

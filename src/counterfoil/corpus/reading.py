@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
@@ -15,9 +16,10 @@ from counterfoil.corpus.cells import Table
 from counterfoil.corpus.columns import NO_LABELS, read_table
 from counterfoil.corpus.files import STANDARD_INPUT, files_in, read_bytes, read_lines, suffix_of
 from counterfoil.corpus.formats import FORMATS, PLAIN, Content, from_columns, from_items, parse
-from counterfoil.corpus.limits import check_limit
+from counterfoil.corpus.limits import check_length, check_limit
 from counterfoil.corpus.prose import sentences
 from counterfoil.corpus.sotu import read_sotu
+from counterfoil.corpus.spool import Spool, in_parts
 from counterfoil.corpus.texts import Corpus, Origin, fold, has_half_characters
 from counterfoil.errors import CounterfoilError
 
@@ -59,8 +61,9 @@ def read_corpus(
         split_sentences=split_sentences,
         encoding=encoding,
         keep_blank=keep_blank,
+        spool=Spool(),
     )
-    corpus = _join([part for source in sources for part in reader.read(source)])
+    corpus = _join([part for source in sources for part in reader.read(source)], reader.spool)
     if set(map(fold, reader.label_columns)) - {NO_LABELS} and not corpus.labels:
         raise CounterfoilError(
             "--label-column needs a table, and this corpus has no columns. "
@@ -83,28 +86,21 @@ def read_word_lists(sources: Sequence[str], encoding: str | None) -> Corpus:
         parts.append(
             replace(part, labels={column.strip(): part.labels["label"]}) if named else part
         )
-    return _join(parts)
-
-
-def read_texts(source: Source, text_column: str | int | None, encoding: str | None) -> list[str]:
-    """For a command that maps texts: all of them in order, blank ones included."""
-    return read_corpus(
-        source, text_column=text_column, label_column=NO_LABELS, encoding=encoding, keep_blank=True
-    ).texts
+    return _join(parts, Spool())
 
 
 def stream_texts(source: str, text_column: str | None, encoding: str | None) -> Iterator[list[str]]:
-    """`read_texts`, a part at a time. Only plain text is not held whole."""
+    """For a command that maps texts: all of them in order, blank ones too, a part at a time."""
     path = Path(source)
     plain = FORMATS.get(suffix_of(path), PLAIN) == PLAIN and text_column is None
     if plain and (path == STANDARD_INPUT or (path.exists() and not path.is_dir())):
         with _blaming("standard input" if path == STANDARD_INPUT else source):
-            for lines in read_lines(path, encoding):
-                texts = [unicodedata.normalize("NFC", line.strip()) for line in lines]
-                _check(Corpus(texts))
-                yield texts
+            yield from map(_tidied, read_lines(path, encoding, None))
     else:
-        yield read_texts(source, text_column, encoding)
+        options: dict[str, Any] = {"text_column": text_column, "encoding": encoding}
+        yield from in_parts(
+            read_corpus(source, label_column=NO_LABELS, keep_blank=True, **options).texts
+        )
 
 
 @dataclass(frozen=True)
@@ -116,6 +112,7 @@ class _Reader:
     split_sentences: bool
     encoding: str | None
     keep_blank: bool
+    spool: Spool
 
     def read(self, source: Source) -> list[Corpus]:
         """A corpus for each file of a source."""
@@ -173,6 +170,8 @@ class _Reader:
         name = "standard input" if path == STANDARD_INPUT else str(path)
         origin = Origin(name, FORMATS.get(suffix_of(path), PLAIN))
         with _blaming(name):
+            if origin.format == PLAIN and not self.split_sentences and not self._columns_asked():
+                return self._lines(path, origin)
             data = read_bytes(path)
             content = parse(data, origin.format, self.encoding)
             if origin.format == PLAIN and isinstance(content, list) and self._has_columns(content):
@@ -184,10 +183,26 @@ class _Reader:
                 content = parse(data, origin.format, self.encoding)
             return self._corpus(content, origin)
 
+    def _lines(self, path: Path, origin: Origin) -> Corpus:
+        """Plain text, which is never all in memory."""
+        count = 0
+
+        def parts() -> Iterator[list[str]]:
+            nonlocal count
+            for lines in read_lines(path, self.encoding, "bytes of plain text"):
+                check_limit(count := count + len(lines), "lines", "the file")
+                yield _tidied(lines) if self.keep_blank else list(filter(None, _tidied(lines)))
+
+        corpus = Corpus(self.spool.keep(parts()), sources=(origin,))
+        kept = len(corpus)
+        return _recorded(corpus, {"blank text": count - kept}, rows=kept, texts=kept)
+
+    def _columns_asked(self) -> set[str]:
+        return {fold(c) for c in (self.text_column, *self.label_columns) if c} - {NO_LABELS}
+
     def _has_columns(self, lines: list[str]) -> bool:
         """Whether lines hold the columns asked for, which may be meant for another source."""
-        asked = {fold(c) for c in (self.text_column, *self.label_columns) if c} - {NO_LABELS}
-        if not asked or not lines:
+        if not (asked := self._columns_asked()) or not lines:
             return False
         cells = {fold(cell).strip('"') for cell in re.split("[,;\t]", lines[0])}
         tabbed = any(lines) and all("\t" in line for line in lines if line)
@@ -212,6 +227,7 @@ class _Reader:
             corpus = corpus.select(row for row, cut in enumerate(pieces) for _ in cut)
             corpus = replace(corpus, texts=list(chain.from_iterable(pieces)))
         _check(corpus)
+        corpus = replace(corpus, texts=self.spool.keep(in_parts(corpus.texts)))
         return _recorded(corpus, {"blank text": blank}, rows=rows, texts=len(corpus))
 
 
@@ -236,10 +252,14 @@ def _blaming(name: str) -> Iterator[None]:
         raise CounterfoilError(f"{name}: {error}") from None
 
 
+def _tidied(lines: list[str]) -> list[str]:
+    texts = list(map(partial(unicodedata.normalize, "NFC"), map(str.strip, lines)))
+    check_length(max(texts, key=len))
+    return texts
+
+
 def _check(corpus: Corpus) -> None:
-    longest = max(corpus.texts, key=len, default="")
-    what = f"the text that starts {longest[:40]!r}"
-    check_limit(len(longest), "characters", what, "Cut it up, or pass --split-sentences")
+    check_length(max(corpus.texts, key=len, default=""))
     for text in chain(corpus.texts, *(set(values) for values in corpus.labels.values())):
         # JSON can spell half of an emoji, which no later step could write out.
         if text and has_half_characters(text):
@@ -253,12 +273,12 @@ def _recorded(corpus: Corpus, skipped: dict[str, int], **facts: Any) -> Corpus:
     return replace(corpus, sources=(replace(origin, skipped=skipped, **facts),))
 
 
-def _join(parts: list[Corpus]) -> Corpus:
+def _join(parts: list[Corpus], spool: Spool) -> Corpus:
     labels = {}
     for name in dict.fromkeys(name for part in parts for name in part.labels):
         columns = (part.labels.get(name, [None] * len(part)) for part in parts)
         labels[name] = _one_spelling(name, list(chain.from_iterable(columns)))
-    texts = list(chain.from_iterable(part.texts for part in parts))
+    texts = spool.join([part.texts for part in parts])
     return Corpus(texts, labels, tuple(origin for part in parts for origin in part.sources))
 
 

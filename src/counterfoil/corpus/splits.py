@@ -1,11 +1,12 @@
 """Seeded train, validation and test splits that keep a text's repeats on one side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from counterfoil.corpus.texts import Corpus, fold
+from counterfoil.corpus.texts import Corpus, fingerprints
 
 MOST_HELD_OUT = {"test": 10_000, "valid": 5_000}
 
@@ -33,7 +34,7 @@ def split_corpus(
     queue = _hold_out_order(corpus, groups, share, seed) if share else np.arange(len(sizes))
 
     def texts_of(chosen: NDArray[np.intp]) -> Corpus:
-        return corpus.select(np.flatnonzero(np.isin(groups, chosen)).tolist())
+        return corpus.select(np.flatnonzero(np.isin(groups, chosen)))
 
     sides = {}
     for name, given in (("test", test), ("valid", valid)):
@@ -45,10 +46,13 @@ def split_corpus(
     return Splits(train=texts_of(queue), **sides)
 
 
-def repeat_groups(texts: list[str]) -> NDArray[np.intp]:
+def repeat_groups(texts: Sequence[str]) -> NDArray[np.intp]:
     """Number the texts from 0, so that repeats, ignoring case and spacing, share a number."""
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(fold(text), len(numbers)) for text in texts], np.intp)
+    firsts, groups = np.unique(fingerprints(texts), return_index=True, return_inverse=True)[1:]
+    # In the order in which they first come, since the hashes differ from process to process.
+    is_first = np.zeros(len(texts), bool)
+    is_first[firsts] = True
+    return np.asarray((is_first.cumsum() - 1)[firsts][groups])
 
 
 def _hold_out_order(
@@ -60,7 +64,10 @@ def _hold_out_order(
     # A much repeated text would be most of a held-out side, and of every figure measured on it.
     keep = sizes > max(share // 10, 2 * np.median(sizes))
     # A model cannot be asked for a label that it never saw, so each label's last text stays.
-    rows = np.argsort(np.argsort(order)[groups]).tolist() if corpus.labels else []
     for values in corpus.labels.values():
-        keep[groups[list({values[row]: row for row in rows}.values())]] = True
+        numbers = {value: number for number, value in enumerate(set(values))}
+        lasts = np.zeros(len(numbers), np.intp)
+        labels = np.fromiter(map(numbers.__getitem__, values), np.intp, len(values))
+        np.maximum.at(lasts, labels, np.argsort(order)[groups])
+        keep[order[lasts]] = True
     return order[np.argsort(keep[order], kind="stable")]

@@ -1,25 +1,26 @@
 """The figures that `counterfoil corpus` shows."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from counterfoil.corpus.splits import split_corpus
-from counterfoil.corpus.texts import Corpus, fold
+from counterfoil.corpus.texts import Corpus, fingerprints
 
 
 def summarise(corpus: Corpus) -> dict[str, Any]:
     """Sources, repeats, lengths, label counts and split sizes of a corpus that is not empty."""
-    distinct = len(set(map(fold, corpus.texts)))
+    distinct = len(np.unique(fingerprints(corpus.texts)))
     return {
         "sources": [asdict(origin) for origin in corpus.sources],
         "texts": len(corpus),
         "distinct": distinct,
         "repeats": len(corpus) - distinct,
-        "words": _spread([len(text.split()) for text in corpus.texts]),
-        "characters": _spread(list(map(len, corpus.texts))),
+        "words": _spread(map(len, map(str.split, corpus.texts))),
+        "characters": _spread(map(len, corpus.texts)),
         "labels": {
             name: dict(Counter(filter(None, values)).most_common())
             for name, values in corpus.labels.items()
@@ -29,8 +30,8 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
     }
 
 
-def _spread(lengths: list[int]) -> dict[str, float]:
-    array = np.array(lengths)
+def _spread(lengths: Iterable[int]) -> dict[str, float]:
+    array = np.fromiter(lengths, np.int32)
     return {
         "shortest": int(array.min()),
         "median": float(np.median(array)),

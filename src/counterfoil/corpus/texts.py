@@ -2,9 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import NDArray
+
+from counterfoil import notebook
+from counterfoil.corpus.spool import chosen
 from counterfoil.errors import CounterfoilError
 
 
@@ -39,7 +44,7 @@ class Origin:
 class Corpus:
     """Texts, and for each label column one value a text (None where a text has none)."""
 
-    texts: list[str]
+    texts: Sequence[str]  # A list, unless they are too many for memory.
     labels: dict[str, list[str | None]] = field(default_factory=dict)
     sources: tuple[Origin, ...] = ()
 
@@ -49,11 +54,16 @@ class Corpus:
     def __repr__(self) -> str:
         return f"<Corpus of {counted(len(self), 'text')}, label columns {list(self.labels)}>"
 
+    def _repr_html_(self) -> str:
+        read = [("read", line) for line in self.describe().splitlines()]
+        first = [(str(number), text[:300]) for number, text in enumerate(self.texts[:5], 1)]
+        return notebook.table([*read, *first])
+
     def select(self, indices: Iterable[int]) -> "Corpus":
         """The texts at these positions, with their labels."""
-        rows = list(indices)
-        labels = {name: [values[row] for row in rows] for name, values in self.labels.items()}
-        return Corpus([self.texts[row] for row in rows], labels, self.sources)
+        rows = indices if isinstance(indices, np.ndarray) else np.fromiter(indices, np.intp)
+        labels = {name: np.array(own, object)[rows].tolist() for name, own in self.labels.items()}
+        return Corpus(chosen(self.texts, rows), labels, self.sources)
 
     def describe(self, most: int = 5) -> str:
         """What was read and skipped: a line a source, for the first `most` of them."""
@@ -70,6 +80,11 @@ class Corpus:
 def fold(text: str) -> str:
     """A key that is equal for texts which differ only in case, spacing or accent encoding."""
     return "".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def fingerprints(texts: Sequence[str]) -> NDArray[np.int64]:
+    """A 64-bit hash of each text's `fold`, which holds within this process only."""
+    return np.fromiter(map(hash, map(fold, texts)), np.int64, len(texts))
 
 
 def listed_texts(texts: Iterable[str]) -> list[str]:

@@ -1,10 +1,10 @@
 """Subword, word and character tokens that keep a text's case and spacing."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count, repeat
 from typing import Literal, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
 
 from counterfoil.corpus.batches import BOUNDARY, Integers, Sequences
 from counterfoil.corpus.folding import NORMALISER, SPLITTER, UNSPACED, usual_capitals
+from counterfoil.corpus.spool import chosen, in_parts
 
 Kind = Literal["bpe", "word", "char", "folded"]
 """`folded` is words without their case and spacing, so its texts do not come back as they were."""
@@ -29,6 +30,8 @@ _WHOLE_WORDS = ("word", "folded")
 _BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 _UNKNOWN = "unknown word"  # No piece has a space inside, so no text can spell this.
 _TEXTS_AT_ONCE = 20_000
+_TEXTS_LEARNED_FROM = 250_000
+_FEWEST_TO_SHARE_WORDS = 64
 
 
 class Tokeniser:
@@ -40,10 +43,18 @@ class Tokeniser:
     """
 
     def __init__(
-        self, kind: Kind, backend: Tokenizer, unseen_share: float, capitals: dict[str, str]
+        self,
+        kind: Kind,
+        backend: Tokenizer,
+        unseen_share: float,
+        capitals: dict[str, str],
+        counts: list[int],
     ) -> None:
         self.kind = kind
         self.unseen_share = unseen_share
+        self.counts = np.array(
+            counts, np.int64
+        )  # Of each id below `size`, in what it learned from.
         self._backend, self._capitals = backend, capitals
         self._fallbacks = 1 if kind in _WHOLE_WORDS else len(_BYTES)
         self.size: int = 1 + backend.get_vocab_size() - self._fallbacks
@@ -53,6 +64,12 @@ class Tokeniser:
         """Learn at most `size` tokens, though always every character unless tokens are words."""
         size = size if size and kind != "char" else _DEFAULT_SIZES[kind]
         backend = Tokenizer(models.WordLevel() if kind in _WHOLE_WORDS else models.BPE())
+        alphabet = set[str]()
+        if len(texts) > _TEXTS_LEARNED_FROM:
+            for part in in_parts(texts) if kind not in _WHOLE_WORDS else ():
+                alphabet.update(_characters(part))
+            rows = np.random.default_rng(0).choice(len(texts), _TEXTS_LEARNED_FROM, replace=False)
+            texts = list(chosen(texts, np.sort(rows)))
         if kind == "folded":
             backend.normalizer, backend.pre_tokenizer = NORMALISER, SPLITTER
         else:
@@ -61,7 +78,11 @@ class Tokeniser:
             trainers.WordLevelTrainer(vocab_size=size, show_progress=False)
             if kind in _WHOLE_WORDS
             else trainers.BpeTrainer(
-                vocab_size=size, min_frequency=3, max_token_length=32, show_progress=False
+                vocab_size=size,
+                min_frequency=3,
+                max_token_length=32,
+                initial_alphabet=sorted(alphabet),
+                show_progress=False,
             )
         )
         backend.train_from_iterator((_lead(kind) + text for text in texts), trainer)
@@ -73,14 +94,16 @@ class Tokeniser:
         model.update({"unk_token": _UNKNOWN} if kind in _WHOLE_WORDS else {"byte_fallback": True})
         capitals = usual_capitals(texts) if kind == "folded" else {}
         capitals = {word: usual for word, usual in capitals.items() if word in model["vocab"]}
-        tokeniser = cls(kind, Tokenizer.from_str(json.dumps(description)), 0.0, capitals)
+        tokeniser = cls(kind, Tokenizer.from_str(json.dumps(description)), 0.0, capitals, [])
+        tokeniser.counts = tokeniser.encode(texts).counts(tokeniser.size + 1)
         tokeniser.unseen_share = tokeniser._estimate_unseen_share(texts)
+        tokeniser.counts = tokeniser.counts[:-1]
         return tokeniser
 
     def _estimate_unseen_share(self, texts: Sequence[str]) -> float:
         """Good-Turing: new things turn up about as often as things were seen just once."""
         if self.kind in _WHOLE_WORDS:
-            counts = np.bincount(self.encode(texts).tokens, minlength=self.size + 1)
+            counts = self.counts
         else:
             counts = np.array([*Counter("".join(texts[:_TEXTS_AT_ONCE])).values(), 0])
         unseen = 1 + np.count_nonzero(counts[:-1] == 1) + counts[-1]
@@ -88,26 +111,45 @@ class Tokeniser:
 
     def to_json(self) -> str:
         saved = {"kind": self.kind, "unseen_share": self.unseen_share, "capitals": self._capitals}
-        return json.dumps({**saved, "model": json.loads(self._backend.to_str())})
+        model = json.loads(self._backend.to_str())
+        return json.dumps({**saved, "counts": self.counts.tolist(), "model": model})
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         saved = json.loads(text)
         backend = Tokenizer.from_str(json.dumps(saved["model"]))
-        return cls(saved["kind"], backend, saved["unseen_share"], saved["capitals"])
+        return cls(
+            saved["kind"], backend, saved["unseen_share"], saved["capitals"], saved["counts"]
+        )
 
     def encode(
         self, texts: Sequence[str], labels: Integers | None = None, *, continuations: bool = False
     ) -> Sequences:
         lead = "" if continuations else _lead(self.kind)
-        tokens, lengths = [np.zeros(0, np.int64)], list[int]()
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            led = [lead + text for text in texts[start : start + _TEXTS_AT_ONCE]]
-            ids = [[*found.ids, BOUNDARY - 1] for found in self._backend.encode_batch_fast(led)]
-            tokens.append(np.fromiter(chain.from_iterable(ids), np.int64) + 1)
-            lengths += map(len, ids)
-        labels = np.zeros((len(texts), 0), np.int64) if labels is None else labels
-        return Sequences(np.concatenate(tokens), np.array(lengths, np.int64), labels)
+        # Folding joins words across a space, so only there does a word depend on its neighbours.
+        sharing = lead and self.kind != "folded" and len(texts) >= _FEWEST_TO_SHARE_WORDS
+        parts = [
+            self._by_word(part) if sharing else self._whole([lead + text for text in part])
+            for part in in_parts(texts)
+        ]
+        bare = Sequences.join(parts or [self._whole([])])
+        tokens = np.insert(bare.tokens, bare.lengths.cumsum(), BOUNDARY)
+        return Sequences(tokens, bare.lengths + 1, bare.labels if labels is None else labels)
+
+    def _whole(self, texts: list[str]) -> Sequences:
+        """Without their ends."""
+        ids = [found.ids for found in self._backend.encode_batch_fast(texts)]
+        tokens, lengths = (np.fromiter(each, np.int64) for each in (chain(*ids), map(len, ids)))
+        return Sequences(tokens + 1, lengths, np.zeros((len(texts), 0), np.int64))
+
+    def _by_word(self, texts: list[str]) -> Sequences:
+        """As `_whole` with a space before each, but each different word is tokenised once."""
+        words, numbers = " ".join(texts).split(" "), defaultdict[str, int](count().__next__)
+        rows = np.fromiter(map(numbers.__getitem__, words), np.int64, len(words))
+        spelled = self._whole([" " + word for word in numbers]).select(rows)
+        sizes = np.fromiter(map(str.count, texts, repeat(" ")), np.int64, len(texts)) + 1
+        lengths = np.add.reduceat(spelled.lengths, sizes.cumsum() - sizes)
+        return Sequences(spelled.tokens, lengths, spelled.labels[: len(texts)])
 
     def decode(self, sequences: Sequences, *, continuations: bool = False) -> list[str]:
         """The texts. Continuations keep the space that parts them from what came before."""
@@ -162,3 +204,8 @@ class Tokeniser:
 def _lead(kind: Kind) -> str:
     """A space before the text makes its first word the same token as anywhere else."""
     return "" if kind == "char" else " "
+
+
+def _characters(texts: list[str]) -> set[str]:
+    points = np.frombuffer("".join(texts).encode("utf-32-le"), "<u4")
+    return set(map(chr, np.flatnonzero(np.bincount(points)).tolist()))

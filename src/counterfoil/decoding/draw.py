@@ -8,9 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from counterfoil.errors import CounterfoilError
+from counterfoil.networks.graphs import fixes_shapes
 
 _BLOCK = 64
-_GREEDY_BELOW = 1e-4
+GREEDY_BELOW = 1e-4
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Draw:
 
     def __call__(self, logits: Tensor) -> Tensor:
         """logits [rows, vocabulary] -> tokens [rows]."""
-        if self.temperature < _GREEDY_BELOW:
+        if self.temperature < GREEDY_BELOW:
             return logits.argmax(1)
         if self.top_k is None or self.top_k >= logits.shape[1]:
             return self._nucleus(self._weights(logits))[:, 0]
@@ -45,11 +46,11 @@ class Draw:
         """Unnormalised probabilities in float32, padded with zeros to whole blocks."""
         rows, vocabulary = logits.shape
         size = rows * (vocabulary + -vocabulary % _BLOCK)
-        if len(self._scratch) < size:
+        if len(self._scratch) < size or fixes_shapes(logits.device):  # A graph needs its own.
             self._scratch = logits.new_empty(size, dtype=torch.float32)
         weights = self._scratch[:size].view(rows, -1)
         weights[:, :vocabulary] = logits
-        weights[:, vocabulary:] = -math.inf
+        weights[:, vocabulary:].fill_(-math.inf)
         scale = math.log2(math.e) / self.temperature  # exp2 is several times faster than exp.
         shift = weights.amax(1, keepdim=True).mul_(-scale)
         return torch.add(shift, weights, alpha=scale, out=weights).exp2_()
@@ -81,4 +82,5 @@ class Draw:
         totals = weights.cumsum(1)
         # In (0, 1], so that neither end can land on a weight of zero.
         shares = 1 - torch.rand(len(totals), 1, generator=self.random, device=totals.device)
-        return torch.searchsorted(totals, shares * totals[:, -1:])
+        # What is not a number would land past the end, and on a GPU that ends the process.
+        return torch.searchsorted(totals, shares * totals[:, -1:]).fmod_(totals.shape[1])

@@ -1,6 +1,5 @@
 """Decoding that keeps a template's length and its given tokens, and fills its blanks."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,12 +10,9 @@ from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.sampler import sample
 from counterfoil.networks.batch import Batch
-from counterfoil.networks.generator import Decoder, State
+from counterfoil.networks.generator import NeuralDecoder, State
 
 _CERTAIN = 1e4
-
-Hint = Callable[[Tensor, Tensor], Tensor]
-"""From rows and places, both [count], to what is added to their logits, [count, vocabulary]."""
 
 
 class Template(NamedTuple):
@@ -24,11 +20,14 @@ class Template(NamedTuple):
     blanks: Tensor  # [rows, time]. A text's end is never one.
 
 
-def fill(decoder: Decoder, template: Template, draw: Draw, hint: Hint | None = None) -> Batch:
+def fill(
+    decoder: NeuralDecoder, template: Template, draw: Draw, hints: Tensor | None = None
+) -> Batch:
+    """`hints`, [rows, time, width], are added to what the output layer is given."""
     texts = template.texts
     rows = torch.arange(len(texts.lengths), device=texts.lengths.device)[:, None]
     drawn = sample(
-        _Filling(decoder, template, hint, decoder.rows), rows, texts.tokens.shape[1], draw
+        _Filling(decoder, template, hints, decoder.rows), rows, texts.tokens.shape[1], draw
     )
     return texts._replace(tokens=drawn.tokens.where(template.blanks, texts.tokens))
 
@@ -37,10 +36,11 @@ def fill(decoder: Decoder, template: Template, draw: Draw, hint: Hint | None = N
 class _Filling:
     """Its labels, [rows, 1], choose the templates. State: those, the place, then the decoder's."""
 
-    decoder: Decoder
+    decoder: NeuralDecoder
     template: Template
-    hint: Hint | None
+    hints: Tensor | None
     rows: int
+    replayable: bool = True
 
     def start(self, labels: Tensor) -> State:
         rows = labels[:, 0]
@@ -55,10 +55,9 @@ class _Filling:
 
     def logits(self, state: State) -> Tensor:
         rows, places = state[:2]
-        logits = self.decoder.logits(state[2:])
-        if self.hint:
-            logits += self.hint(rows, places)
-        logits[:, BOUNDARY] = torch.where(
-            places + 1 == self.template.texts.lengths[rows], _CERTAIN, -_CERTAIN
-        )
+        hidden = self.decoder.hidden(state[2:])
+        hidden = hidden if self.hints is None else hidden + self.hints[rows, places]
+        logits = self.decoder.softmax.logits(hidden)
+        ending = places + 1 == self.template.texts.lengths[rows]
+        logits[:, BOUNDARY] = (2 * ending - 1) * _CERTAIN
         return logits

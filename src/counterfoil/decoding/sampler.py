@@ -9,11 +9,16 @@ from torch import Tensor
 from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.corpus.texts import counted
 from counterfoil.decoding.draw import Draw
+from counterfoil.decoding.tiers import draw_from_tiers
 from counterfoil.errors import CounterfoilWarning
 from counterfoil.networks.batch import Batch
-from counterfoil.networks.generator import Decoder, State
+from counterfoil.networks.generator import Decoder, NeuralDecoder, State
+from counterfoil.networks.graphs import Replayed, fixes_shapes
 
 _ROWS_IN_CACHE = 512
+_ROWS_OF_TIERS = 1024
+_STEPS_UNWATCHED = 8
+_SHARE_GONE = 0.9
 
 
 def warn_of_cuts(count: int, longest: int) -> None:
@@ -35,30 +40,45 @@ def decode(
 
     At each position in turn `arrivals` gives the rows that start there, and their states.
     """
+
+    def advance(state: State) -> tuple[Tensor, State]:
+        tokens = next_tokens(decoder, state, draw)
+        return tokens, decoder.advance(state, tokens)
+
     rows, state = next(arrivals)
-    into.lengths.fill_(into.tokens.shape[1])
+    # A graph needs rows that stay, so on a GPU the finished ones are looked for only now and then.
+    steady = fixes_shapes(rows.device) and decoder.replayable and draw.top_p == 1
+    step = Replayed(advance, rows.device, draw.random) if steady else advance
+    stride, fewest_gone = (_STEPS_UNWATCHED, _SHARE_GONE) if steady else (1, 0)
     for position in range(into.tokens.shape[1]):
         if len(rows):
-            tokens = next_tokens(decoder, state, draw)
+            tokens, state = step(state)
             into.tokens[rows, position] = tokens
-            ended = tokens == BOUNDARY
-            into.lengths[rows[ended]] = position + 1
-            going = (~ended).nonzero()[:, 0]
-            if len(going) < len(rows):
-                rows, tokens, state = rows[going], tokens[going], select(state, going)
-        if len(rows):
-            state = decoder.advance(state, tokens)
+        if len(rows) and (position + 1) % stride == 0:
+            written = into.tokens[rows, : position + 1] if steady else tokens[:, None]
+            going = (written != BOUNDARY).all(1).nonzero()[:, 0]
+            if len(going) < len(rows) * (1 - fewest_gone):
+                rows, state = rows[going], select(state, going)
         if arrival := next(arrivals, None):
             joined = tuple(map(torch.cat, zip(state, arrival[1], strict=True))) if len(rows) else ()
             rows, state = torch.cat([rows, arrival[0]]), joined or arrival[1]
         elif not len(rows):
             break
+    written = into.tokens[:, : position + 1]
+    ended = (written == BOUNDARY).cummax(1).values
+    written.masked_fill_(ended, BOUNDARY)
+    into.lengths.copy_(((~ended).sum(1) + 1).clamp(max=position + 1))
     return into._replace(tokens=into.tokens[:, : int(into.lengths.max())])
 
 
 def next_tokens(decoder: Decoder, state: State, draw: Draw) -> Tensor:
-    size = _ROWS_IN_CACHE if state[0].is_cpu else len(state[0])
-    pieces = zip(*(tensor.split(size) for tensor in state), strict=True)
+    if fixes_shapes(state[0].device):
+        return draw(decoder.logits(state))
+    uncut = not draw.top_k and draw.top_p == 1
+    if uncut and isinstance(decoder, NeuralDecoder) and decoder.softmax.tails:
+        parts = decoder.hidden(state).split(_ROWS_OF_TIERS)
+        return torch.cat([draw_from_tiers(decoder.softmax, part, draw) for part in parts])
+    pieces = zip(*(tensor.split(_ROWS_IN_CACHE) for tensor in state), strict=True)
     return torch.cat([draw(decoder.logits(piece)) for piece in pieces])
 
 
@@ -77,7 +97,7 @@ def interleaved(decoder: Decoder, real: Batch, rate: float) -> Batch:
     for column in tokens.T[:-1]:
         own = (torch.rand(len(column), device=column.device) < rate).nonzero()[:, 0]
         if len(own):
-            column[own] = draw(decoder.logits(select(state, own)))
+            column[own] = next_tokens(decoder, select(state, own), draw)
         state = decoder.advance(state, column)
     return real._replace(tokens=tokens)
 

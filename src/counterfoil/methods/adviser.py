@@ -46,7 +46,9 @@ class Adviser(nn.Module):
             chosen = torch.rand(pieces.ids.shape, device=pieces.ids.device) < _MASKED
             return pieces, chosen & pieces.present & (pieces.ids != self.adopted.mask), batch.labels
 
-        steps = Steps("advice", texts, self.loss, [Optimiser("advice", self, _ADAM)])
+        steps = Steps(
+            "advice", texts, self.loss, [Optimiser("advice", self, _ADAM)], replayable=False
+        )
         return Phase("adviser", [steps], min(2 * epochs.steps, _MOST_ROUNDS), share, epochs.steps)
 
     def loss(self, given: tuple[Pieces, Tensor, Tensor]) -> Tensor:

@@ -30,7 +30,7 @@ _TOKENS_OUTSIDE_THE_BUDGET = 300_000
 def labelled(materials: Materials) -> Materials:
     """With only the texts that have a label."""
     train, valid = (
-        texts.select(np.flatnonzero(texts.labels.any(1)))
+        texts if (known := texts.labels.any(1)).all() else texts.subset(np.flatnonzero(known))
         for texts in (materials.train, materials.valid)
     )
     return replace(materials, train=train, valid=valid)

@@ -97,7 +97,7 @@ class Controlled(Attributed, VAE):
         """
         texts, generator = dream.texts, self.generator
         hidden = self.hidden(texts, dream.codes)
-        soft = functional.linear(hidden, generator.output, generator.bias).softmax(2)
+        soft = generator.softmax.logits(hidden).softmax(2)
         rows = soft + (-soft.detach()).scatter_add_(
             2, texts.tokens[..., None], soft.new_ones(()).expand_as(soft[..., :1])
         )

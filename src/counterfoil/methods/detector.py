@@ -192,7 +192,10 @@ class Detector(Method):
         per_epoch = len(real) / size
         return Phase(
             "forgeries",
-            [renew_pool, Steps("detection", source, self.loss, [optimiser], steps)],
+            [
+                renew_pool,
+                Steps("detection", source, self.loss, [optimiser], steps, replayable=False),
+            ],
             math.ceil(settings.epochs * per_epoch),
             0.9 * (settings.practice if settings.positive else 1),
             per_epoch,
@@ -221,7 +224,7 @@ class Detector(Method):
             patience=2,
             noise=0.005,
         )
-        parts = [Steps("classification", lessons, self.loss, [optimiser])]
+        parts = [Steps("classification", lessons, self.loss, [optimiser], replayable=False)]
         rounds, share = math.ceil(settings.labelled_epochs * steps), 1 - settings.practice
         return Phase(
             "labels", parts, rounds, share, steps, validation, fit_linear_model, capped=True

@@ -86,7 +86,7 @@ class Editing(Method):
         settings, epochs = self.settings, Epochs(materials, self.settings.batch_size)
 
         def begin() -> None:
-            self.unigram.copy_(log_unigram(materials.train, self.shape.vocabulary))
+            self.unigram.copy_(log_unigram(materials.train.counts(self.shape.vocabulary)))
             self.leanings.count(materials.train)
             self.leanings.to(materials.hardware.device)
             self.infiller.output.bias.data.copy_(self.fillers.choose(materials))

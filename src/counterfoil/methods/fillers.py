@@ -34,9 +34,9 @@ class Fillers(nn.Module):
 
     def choose(self, materials: Materials) -> Tensor:
         """Choose the fillers, and give each one's log-frequency."""
-        train, room = materials.train, len(self.keys) - 1
-        tokens = np.minimum(train.tokens[:_TOKENS_COUNTED], self.base - 1)
-        labels = np.repeat(train.labels, train.lengths, 0)[:_TOKENS_COUNTED]
+        train, room = materials.train.spread(_TOKENS_COUNTED), len(self.keys) - 1
+        tokens = np.minimum(train.tokens, self.base - 1)
+        labels = np.repeat(train.labels, train.lengths, 0)
         usable = np.array([*map(_is_proposable, materials.tokeniser.words), False])[tokens]
         keys, fitting, found = np.zeros_like(tokens), usable, []
         for size in range(_LONGEST):

@@ -67,7 +67,7 @@ class Guided(Method):
         order = np.random.default_rng(materials.seed).permutation(len(train))
         kept, held = np.split(order, [len(order) - int(settings.held_back * len(order))])
         seen, fresh = (
-            replace(materials, train=train.select(r if len(r) else order)) for r in (kept, held)
+            replace(materials, train=train.subset(r if len(r) else order)) for r in (kept, held)
         )
         share = (1 - _LANGUAGE_SHARE) / (1 + 2 * settings.distillations)
         phases = [

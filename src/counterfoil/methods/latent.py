@@ -13,7 +13,7 @@ from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.sampler import sample
 from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
 from counterfoil.methods.mle import MLE
-from counterfoil.methods.sources import Epochs, held_out_mean, start_from_unigram
+from counterfoil.methods.sources import Epochs, held_out_mean, log_unigram
 from counterfoil.methods.validation import sample_figures
 from counterfoil.networks.architectures import language_model
 from counterfoil.networks.batch import Batch
@@ -157,7 +157,7 @@ class Latent(Method):
         )
 
         def begin() -> None:
-            start_from_unigram(self.generator.bias, materials.train)
+            self.generator.start_from(log_unigram(materials.train.counts(self.shape.vocabulary)))
             labels = torch.zeros(_REMEMBERED, len(self.shape.columns), dtype=torch.int64)
             materials.workspace["labels"] = labels.to(materials.hardware.device)
             with torch.no_grad():
@@ -241,9 +241,8 @@ class Latent(Method):
     ) -> Batch:
         """A text for each row of `steering`, [rows, width]."""
         rows = torch.arange(len(steering), device=steering.device)[:, None]
-        output = self.generator.output.detach().to(hardware.dtype)
         steered = self.generator.decoder(hardware, steering)
-        decoder = Skipping(steered, self._skips(steering), self.binding, output)
+        decoder = Skipping(steered, self._skips(steering), self.binding)
         return sample(decoder, rows, self.shape.longest, draw, prefix)
 
 

@@ -103,11 +103,8 @@ class MaskGAN(Adversarial):
 
     @torch.no_grad()
     def fill(self, template: Template, draw: Draw, hardware: Hardware) -> Batch:
-        context, output = (
-            t.to(hardware.dtype) for t in (self.context(template), self.generator.output)
-        )
-        decoder = self.generator.decoder(hardware)
-        return fill(decoder, template, draw, lambda rows, places: context[rows, places] @ output.T)
+        hints = self.context(template).to(hardware.dtype)
+        return fill(self.generator.decoder(hardware), template, draw, hints)
 
     def judge(
         self, batch: Batch, template: Template | None, dropout: float = 0.0

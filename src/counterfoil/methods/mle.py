@@ -13,7 +13,7 @@ from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.rollouts import continued
 from counterfoil.decoding.sampler import interleaved, sample
 from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
-from counterfoil.methods.sources import Epochs, log_likelihoods, start_from_unigram
+from counterfoil.methods.sources import Epochs, log_likelihoods, log_unigram
 from counterfoil.networks.architectures import language_model
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.generator import GeneratorSettings
@@ -127,7 +127,9 @@ class MLE(Method):
             share=self.likelihood_share,
             rounds_per_epoch=epochs.steps,
             validation=validation,
-            begin=lambda: start_from_unigram(generator.bias, materials.train),
+            begin=lambda: generator.start_from(
+                log_unigram(materials.train.counts(self.shape.vocabulary))
+            ),
         )
 
     def writer(self) -> nn.Module:

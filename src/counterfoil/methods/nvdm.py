@@ -11,11 +11,13 @@ from torch import Tensor, nn
 
 from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.methods.base import Materials, Method, MethodSettings, Scale
-from counterfoil.methods.sources import Epochs, held_out_mean, start_from_unigram
+from counterfoil.methods.sources import Epochs, for_each_text, held_out_mean, log_unigram
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.gaussian import Gaussian
 from counterfoil.networks.layers import Shape
 from counterfoil.training.phases import Optimiser, OptimiserSettings, Phase, Steps, Validation
+
+_TOKENS_OF_THE_SPREAD = 30_000
 
 
 class NVDMSettings(MethodSettings):
@@ -40,6 +42,7 @@ class NVDM(Method):
     conditional = False
     tokens = "folded"
     settings: NVDMSettings
+    spread: Tensor  # Of each number of the training texts' codes. An unused topic has none.
 
     def __init__(self, settings: NVDMSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
@@ -50,6 +53,7 @@ class NVDM(Method):
         )
         self.decoder = nn.Linear(settings.code, shape.vocabulary)
         nn.init.normal_(self.decoder.weight, std=0.02)  # Or random words would stay in the topics.
+        self.register_buffer("spread", torch.ones(settings.code))
 
     @classmethod
     def suited_to(cls, scale: Scale) -> Mapping[str, Any]:
@@ -59,15 +63,23 @@ class NVDM(Method):
         settings, epochs = self.settings, Epochs(materials, self.settings.batch_size)
         optimiser = Optimiser("bound", self, settings.bound)
         steps = Steps("bound", epochs, lambda batch: self.cost(batch).mean(), [optimiser])
+
+        def figures() -> dict[str, float]:
+            texts = materials.train.spread(_TOKENS_OF_THE_SPREAD)
+            codes = for_each_text(self.codes, texts, materials.hardware.device)
+            self.spread.copy_(torch.from_numpy(codes.std(0)))
+            return {"held_out_nats": held_out_mean(self.cost, materials)}
+
         validation = Validation(
-            lambda: {"held_out_nats": held_out_mean(self.cost, materials)},
+            figures,
             by="held_out_nats",
             every=min(max(epochs.steps, 50), 500),
         )
         rounds = math.ceil(settings.epochs * epochs.steps)
 
         def begin() -> None:
-            start_from_unigram(self.decoder.bias, materials.train)
+            logits = log_unigram(materials.train.counts(self.shape.vocabulary))
+            self.decoder.bias.data.copy_(logits - logits.mean())
 
         return [Phase("topics", [steps], rounds, 1, epochs.steps, validation, begin)]
 
@@ -87,7 +99,7 @@ class NVDM(Method):
         return -(logits.float().log_softmax(1) * self._counts(batch)).sum(1)
 
     def topics(self) -> Tensor:
-        return self.decoder.weight.detach().T
+        return (self.decoder.weight.detach() * self.spread).T
 
     def _counts(self, batch: Batch) -> Tensor:
         """Of each known word: [rows, vocabulary]."""

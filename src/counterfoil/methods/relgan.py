@@ -87,7 +87,7 @@ class RelGAN(Adversarial):
     def relaxed(self, fake: Batch, places: Tensor) -> Tensor:
         """The rows whose largest entries are the sampled tokens: [places, vocabulary]."""
         hidden = self.generator.hidden(fake).flatten(0, 1).index_select(0, places)
-        logits = functional.linear(hidden, self.generator.output, self.generator.bias).float()
+        logits = self.generator.softmax.logits(hidden).float()
         return (self.sharpness * perturbed(logits, fake.tokens.flatten()[places])).softmax(1)
 
     def margins(self, pair: Pair, rows: Tensor, dropout: float = 0.0) -> Tensor:

@@ -42,15 +42,9 @@ def _hide_labels(texts: Sequences) -> Sequences:
     return Sequences(texts.tokens, texts.lengths, texts.labels * shown)
 
 
-def log_unigram(texts: Sequences, vocabulary: int) -> Tensor:
+def log_unigram(counts: Integers) -> Tensor:
     """Each known token's log-probability, from the counts alone: [vocabulary]."""
-    counts = np.bincount(texts.tokens, minlength=vocabulary)[:vocabulary] + 0.1
-    return torch.from_numpy(np.log(counts / counts.sum())).float()
-
-
-def start_from_unigram(bias: Tensor, texts: Sequences) -> None:
-    logits = log_unigram(texts, len(bias))
-    bias.data.copy_(logits - logits.mean())
+    return torch.from_numpy(np.log((counts + 0.1) / (counts + 0.1).sum())).float()
 
 
 def held_out_mean(work: Callable[[Batch], Tensor], materials: Materials) -> float:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from counterfoil import notebook
 from counterfoil.corpus.reading import Source, read_corpus
 from counterfoil.errors import CounterfoilError
 from counterfoil.metrics.bleu import ORDERS, SMOOTHING, Floats, bleu, self_bleu
@@ -30,6 +31,37 @@ class Measurement:
     skipped: dict[str, str]
     read: dict[str, str]  # For the samples, references and training texts, what was read.
     signature: str
+
+    def rows(self) -> list[tuple[str, str]]:
+        """For a person."""
+
+        def skipped(name: str) -> str:
+            return f"skipped: {self.skipped[name]}"
+
+        def by_order(name: str) -> str:
+            scores = getattr(self, name) or {}
+            cells = [
+                f"{order}: {score:.3f}" for order, score in scores.items() if score is not None
+            ]
+            if name in self.skipped:
+                cells.append(f"the rest {skipped(name)}" if cells else skipped(name))
+            return "   ".join(cells)
+
+        sizes = (
+            f"{self.samples:,}, of {self.mean_words:.1f} words on average; "
+            f"{self.empty_samples:,} empty, {self.one_word_samples:,} of one word"
+        )
+        return [
+            ("Samples", sizes),
+            ("BLEU", by_order("bleu")),
+            ("Self-BLEU", by_order("self_bleu")),
+            ("Distinct", by_order("distinct")),
+            ("Duplicates", f"{self.duplicates:.2%}"),
+            ("Copies", skipped("copies") if self.copies is None else f"{self.copies:.2%}"),
+        ]
+
+    def _repr_html_(self) -> str:
+        return notebook.table([*self.rows(), ("Signature", self.signature)])
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `counterfoil measure --json` prints."""

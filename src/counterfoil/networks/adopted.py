@@ -45,6 +45,8 @@ class Adopted(nn.Module):
         self.register_buffer("description", torch.zeros(0, dtype=torch.uint8))
 
     def fetch(self, name: str, device: torch.device) -> None:
+        if len(self.description):
+            return
         found = Pretrained(name, self.kind, Hardware(device, torch.float32))
         tokeniser = found.tokeniser
         ends = tokeniser("")["input_ids"] or [tokeniser.eos_token_id] * 2

@@ -2,9 +2,8 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from counterfoil.networks.generator import Decoder, State
+from counterfoil.networks.generator import NeuralDecoder, State
 
 _PLACES = 64
 """After this many, the signs repeat."""
@@ -33,15 +32,15 @@ class Binding(nn.Module):
         return values * self.signs[places, : values.shape[2]]
 
 
-class Skipping:
+class Skipping(NeuralDecoder):
     """A decoder whose output layer also gets each row's vector of `skips`, bound to the place.
 
     Its labels, [rows, 1], choose those vectors. State: the labels, the place, then the decoder's.
     """
 
-    def __init__(self, decoder: Decoder, skips: Tensor, binding: Binding, output: Tensor) -> None:
-        self.decoder, self.rows = decoder, decoder.rows
-        self.skips, self.signs, self.output = skips, binding.signs[:, : skips.shape[1]], output
+    def __init__(self, decoder: NeuralDecoder, skips: Tensor, binding: Binding) -> None:
+        self.decoder, self.rows, self.softmax = decoder, decoder.rows, decoder.softmax
+        self.skips, self.signs = skips, binding.signs[:, : skips.shape[1]]
 
     def start(self, labels: Tensor) -> State:
         return labels[:, 0], torch.zeros_like(labels[:, 0]), *self.decoder.start(labels)
@@ -49,6 +48,6 @@ class Skipping:
     def advance(self, state: State, tokens: Tensor) -> State:
         return state[0], (state[1] + 1) % _PLACES, *self.decoder.advance(state[2:], tokens)
 
-    def logits(self, state: State) -> Tensor:
-        bound = (self.skips[state[0]] * self.signs[state[1]]).to(self.output.dtype)
-        return self.decoder.logits(state[2:]) + functional.linear(bound, self.output)
+    def hidden(self, state: State) -> Tensor:
+        own = self.decoder.hidden(state[2:])
+        return own.addcmul(self.skips[state[0]], self.signs[state[1]]).to(own.dtype)

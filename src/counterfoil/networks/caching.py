@@ -3,10 +3,9 @@
 from abc import abstractmethod
 
 from torch import Tensor
-from torch.nn import functional
 
 from counterfoil.corpus.batches import BOUNDARY
-from counterfoil.networks.generator import Decoder, Generator, State
+from counterfoil.networks.generator import Generator, NeuralDecoder, State
 from counterfoil.networks.hardware import Hardware
 
 
@@ -18,19 +17,18 @@ class CachingGenerator(Generator):
     def transform(self, inputs: Tensor, dropout: float) -> Tensor:
         return self.extend(inputs, (), dropout)[0]
 
-    def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> Decoder:
+    def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> NeuralDecoder:
         return _Decoder(self, hardware, self.embedding.labels if steering is None else steering)
 
 
-class _Decoder:
+class _Decoder(NeuralDecoder):
     """State: the labels, the last hidden state, then each block's cache."""
 
     rows = 512
 
     def __init__(self, generator: CachingGenerator, hardware: Hardware, labels: Tensor) -> None:
         self.generator, self.hardware, self.labels = generator, hardware, labels
-        self.output = generator.output.detach().to(hardware.dtype)
-        self.bias = generator.bias.detach().to(hardware.dtype)
+        self.softmax = generator.softmax.frozen(hardware.dtype)
 
     def start(self, labels: Tensor) -> State:
         return self.advance((labels,), labels.new_full((len(labels),), BOUNDARY))
@@ -41,7 +39,7 @@ class _Decoder:
             inputs = self.generator.embedding(tokens[:, None], labels[:, :0])
             steering = self.labels[labels].sum(1, keepdim=True)
             hidden, *caches = self.generator.extend(inputs + steering, state[2:])
-        return labels, hidden[:, 0].to(self.output.dtype), *caches
+        return labels, hidden[:, 0].to(self.hardware.dtype), *caches
 
-    def logits(self, state: State) -> Tensor:
-        return functional.linear(state[1], self.output, self.bias)
+    def hidden(self, state: State) -> Tensor:
+        return state[1]

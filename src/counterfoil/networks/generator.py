@@ -12,7 +12,7 @@ from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Embedding, Shape, drop
-from counterfoil.networks.softmax_loss import softmax_loss, target_log_probabilities
+from counterfoil.networks.softmax import Softmax, tier_sizes
 from counterfoil.settings import Settings
 
 State = tuple[Tensor, ...]
@@ -24,6 +24,8 @@ class Decoder(Protocol):
 
     rows: int
     """How many sequences to decode at once."""
+    replayable: bool
+    """Whether it never waits for the device, so that a step can be a graph."""
 
     def start(self, labels: Tensor) -> State:
         """labels [rows, columns] -> the state before the first token."""
@@ -35,6 +37,27 @@ class Decoder(Protocol):
         """The next token's unnormalised log-probabilities: [rows, vocabulary]."""
 
 
+class NeuralDecoder(ABC):
+    """A `Decoder` whose logits are an output layer's."""
+
+    rows: int
+    replayable = True
+    softmax: Softmax
+
+    @abstractmethod
+    def start(self, labels: Tensor) -> State: ...
+
+    @abstractmethod
+    def advance(self, state: State, tokens: Tensor) -> State: ...
+
+    @abstractmethod
+    def hidden(self, state: State) -> Tensor:
+        """What the output layer is given: [rows, width]."""
+
+    def logits(self, state: State) -> Tensor:
+        return self.softmax.logits(self.hidden(state))
+
+
 class GeneratorSettings(Settings):
     architecture: Literal["lstm", "gru", "elman", "transformer", "dilated", "relational"] = Field(
         default="lstm", description="lstm, gru, elman, transformer, dilated or relational"
@@ -44,6 +67,7 @@ class GeneratorSettings(Settings):
     heads: int = Field(default=4, ge=1, description="Attention heads")
     dropout: float = Field(default=0.4, ge=0, lt=1, description="Before and after each layer")
     tied: bool = Field(default=True, description="Use the embedding as the output layer")
+    tiers_above: int = Field(default=10_000, ge=2, description="Tokens that one softmax may hold")
 
     @model_validator(mode="after")
     def _fits_the_architecture(self) -> Self:
@@ -63,18 +87,33 @@ class Generator(nn.Module, ABC):
         self.embedding = Embedding(shape, settings.width, scale=settings.width**-0.5)
         self.untied = None if settings.tied else nn.Parameter(self.embedding.tokens.data.clone())
         self.bias = nn.Parameter(torch.zeros(shape.vocabulary))
+        tails = len(tier_sizes(shape.vocabulary)) - 1
+        tiered = shape.vocabulary > settings.tiers_above
+        self.gates = nn.Linear(settings.width, tails) if tiered else None
 
     @property
     def output(self) -> Tensor:
         """The output layer's weights: [vocabulary, width]."""
         return self.embedding.tokens if self.untied is None else self.untied
 
+    @property
+    def softmax(self) -> Softmax:
+        return Softmax.of(self.output, self.bias, self.gates)
+
+    @torch.no_grad()
+    def start_from(self, unigram: Tensor) -> None:
+        """Predict about these log-probabilities, [vocabulary], until more is learned."""
+        self.bias.copy_(unigram - unigram.mean())
+        if self.gates:
+            _, *tails = self.bias.split(tier_sizes(len(self.bias)))
+            self.gates.bias.copy_(torch.stack([tail.logsumexp(0) for tail in tails]))
+
     @abstractmethod
     def transform(self, inputs: Tensor, dropout: float) -> Tensor:
         """Embedded inputs to causal hidden states, both [rows, time, width]."""
 
     @abstractmethod
-    def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> Decoder:
+    def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> NeuralDecoder:
         """The present weights, arranged for decoding.
 
         With `steering`, [choices, width], a label is a row of that, which is added to each input.
@@ -97,7 +136,7 @@ class Generator(nn.Module, ABC):
     def loss_from(self, hidden: Tensor, batch: Batch, scales: Tensor | float) -> Tensor:
         counted, hidden = self._counted(batch), hidden.flatten(0, 1)
         targets, scales = (batch.tokens * counted).flatten(), (counted * scales).flatten()
-        return softmax_loss(hidden, self.output, self.bias, targets, scales)
+        return self.softmax.loss(hidden, targets, scales)
 
     @torch.no_grad()
     def log_probabilities(self, batch: Batch, hidden: Tensor | None = None) -> Tensor:
@@ -105,7 +144,7 @@ class Generator(nn.Module, ABC):
         hidden = self.hidden(batch) if hidden is None else hidden
         counted, hidden = self._counted(batch), hidden.flatten(0, 1)
         targets = (batch.tokens * counted).flatten()
-        found = target_log_probabilities(hidden, self.output, self.bias, targets)
+        found = self.softmax.log_probabilities(hidden, targets)
         return found.view_as(counted) * counted
 
     def _counted(self, batch: Batch) -> Tensor:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Self
 import torch
 
 from counterfoil.errors import CounterfoilError
+from counterfoil.networks.graphs import fixes_shapes
 
 Precision = Literal["auto", "float32"]
 
@@ -32,7 +33,9 @@ class Hardware(NamedTuple):
         return cls(chosen, torch.bfloat16 if halved else torch.float32)
 
     def autocast(self) -> AbstractContextManager[object]:
-        return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)
+        # A graph would go on reading a cached copy of a weight after it was freed.
+        halved, cached = self.dtype == torch.bfloat16, not fixes_shapes(self.device)
+        return torch.autocast(self.device.type, torch.bfloat16, halved, cached)
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -23,13 +23,14 @@ class KneserNey(Store):
     """
 
     rows = 4096
+    replayable = False
 
     def __init__(self, order: int, vocabulary: int) -> None:
         super().__init__()
         self.order, self.vocabulary = order, vocabulary
 
     def count(self, sequences: Sequences) -> None:
-        tokens = np.insert(sequences.tokens, sequences.starts, BOUNDARY)
+        tokens = np.insert(sequences.tokens, sequences.starts, BOUNDARY).astype(np.int64)
         predicted = tokens < self.vocabulary
         numbers = np.where(predicted, tokens, _UNSEEN)  # Of the n-gram that ends at each position.
         predicted[sequences.starts + np.arange(len(sequences))] = False

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.discriminator import ConvolutionalDiscriminator
-from counterfoil.networks.generator import Decoder, GeneratorSettings, State
+from counterfoil.networks.generator import GeneratorSettings, NeuralDecoder, State
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape
 from counterfoil.networks.recurrent import RecurrentDecoder, RecurrentGenerator
@@ -50,11 +50,11 @@ class LeakyGenerator(RecurrentGenerator):
         gains: Tensor = 1 + self.obey(totals[:, HORIZON:] - totals[:, :-HORIZON])
         return self.unmanaged(batch, dropout) * gains
 
-    def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> Decoder:
+    def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> NeuralDecoder:
         return _Decoder(self, hardware)
 
 
-class _Decoder:
+class _Decoder(NeuralDecoder):
     """State: the last inputs and the maxima of the discriminator, the manager's two memories,
     what the last goals ask of the worker, and then the worker's own."""
 
@@ -63,14 +63,15 @@ class _Decoder:
     def __init__(self, generator: LeakyGenerator, hardware: Hardware) -> None:
         self.generator, self.hardware = generator, hardware
         self.worker = RecurrentDecoder(generator, hardware.dtype, generator.embedding.labels)
+        self.softmax = self.worker.softmax
 
     def start(self, labels: Tensor) -> State:
         def zeros(*sizes: int) -> Tensor:
-            return self.worker.output.new_zeros(len(labels), *sizes)
+            return self.worker.token_table.new_zeros(len(labels), *sizes)
 
         maxima, orders = (
             zeros(self.generator.leaked_size),
-            zeros(HORIZON, self.worker.output.shape[1]),
+            zeros(HORIZON, self.worker.width),
         )
         managed = self._manage(maxima, zeros(_MANAGER), zeros(_MANAGER), orders)
         return zeros(0), maxima, *managed, *self.worker.start(labels)
@@ -85,9 +86,8 @@ class _Decoder:
             *self.worker.advance(state[5:], tokens),
         )
 
-    def logits(self, state: State) -> Tensor:
-        hidden = state[-self.worker.cell.memories] * (1 + state[4].sum(1))
-        return functional.linear(hidden, self.worker.output, self.worker.bias)
+    def hidden(self, state: State) -> Tensor:
+        return self.worker.hidden(state[5:]) * (1 + state[4].sum(1))
 
     def _manage(self, maxima: Tensor, hidden: Tensor, cell: Tensor, orders: Tensor) -> State:
         generator = self.generator

@@ -27,8 +27,9 @@ class Leanings(Store):
         self.base = vocabulary + 2
 
     def count(self, texts: Sequences) -> None:
-        tokens = torch.from_numpy(texts.tokens[None, :_TOKENS_COUNTED])
-        labels = np.repeat(texts.labels, texts.lengths, 0)[:_TOKENS_COUNTED]
+        texts = texts.spread(_TOKENS_COUNTED)
+        tokens = torch.from_numpy(texts.tokens[None])
+        labels = np.repeat(texts.labels, texts.lengths, 0)
         keys, grams, counts = np.unique(self._keys(tokens), return_inverse=True, return_counts=True)
         favourites = np.zeros((len(keys), labels.shape[1]), np.int64)
         odds = np.zeros(favourites.shape, np.float32)

@@ -18,11 +18,12 @@ class PrefixDiscriminator(nn.Module):
         self.body = language_model(settings, shape)
         self.body.untied = nn.Parameter(torch.zeros(outputs, settings.width))
         self.body.bias = nn.Parameter(torch.zeros(outputs))
+        self.body.gates = None
 
     def borrow(self, generator: Generator) -> None:
         """Start from what a language model of the same shape knows."""
         own = {"untied": self.body.output, "bias": self.body.bias}
-        self.body.load_state_dict(generator.state_dict() | own)
+        self.body.load_state_dict(generator.state_dict() | own, strict=False)
 
     def hidden(self, batch: Batch, dropout: float = 0.0) -> Tensor:
         """The state after each token: [rows, time, width]."""
@@ -31,7 +32,7 @@ class PrefixDiscriminator(nn.Module):
 
     def outputs(self, hidden: Tensor) -> Tensor:
         """[rows, time, width] -> [rows, time, outputs]."""
-        return functional.linear(hidden, self.body.output, self.body.bias).float()
+        return self.body.softmax.logits(hidden).float()
 
     def forward(self, batch: Batch, dropout: float = 0.0) -> Tensor:
         """The first output after each token: [rows, time]."""

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from counterfoil.corpus.batches import BOUNDARY
-from counterfoil.networks.generator import Decoder, Generator, GeneratorSettings, State
+from counterfoil.networks.generator import Generator, GeneratorSettings, NeuralDecoder, State
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape, drop
 
@@ -72,12 +72,12 @@ class RecurrentGenerator(Generator):
                 inputs, _ = layer(drop(inputs, dropout))
         return inputs
 
-    def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> Decoder:
+    def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> NeuralDecoder:
         labels = self.embedding.labels if steering is None else steering
         return RecurrentDecoder(self, hardware.dtype, labels)
 
 
-class RecurrentDecoder:
+class RecurrentDecoder(NeuralDecoder):
     """State: the labels, then each layer's memory. Embedding and first projection are one table."""
 
     rows = 4096
@@ -88,7 +88,7 @@ class RecurrentDecoder:
 
         self.cell = _CELLS[generator.settings.architecture]
         self.layers = [_Weights(*map(frozen, layer.parameters())) for layer in generator.layers]
-        self.output, self.bias = frozen(generator.output), frozen(generator.bias)
+        self.softmax, self.width = generator.softmax.frozen(dtype), generator.settings.width
         first, embedding = self.layers[0], generator.embedding
         projection = first.input * math.sqrt(generator.settings.width)
         with_unknown = functional.pad(frozen(embedding.tokens), (0, 0, 0, 1))
@@ -96,7 +96,7 @@ class RecurrentDecoder:
         self.label_table = functional.linear(frozen(labels), projection)
 
     def start(self, labels: Tensor) -> State:
-        empty = self.output.new_zeros(len(labels), self.output.shape[1])
+        empty = self.token_table.new_zeros(len(labels), self.width)
         state = (labels, *[empty] * (self.cell.memories * len(self.layers)))
         return self.advance(state, labels.new_full((len(labels),), BOUNDARY))
 
@@ -114,5 +114,5 @@ class RecurrentDecoder:
             after += self.cell.step(inputs, recurrent, memory)
         return after
 
-    def logits(self, state: State) -> Tensor:
-        return functional.linear(state[-self.cell.memories], self.output, self.bias)
+    def hidden(self, state: State) -> Tensor:
+        return state[-self.cell.memories]

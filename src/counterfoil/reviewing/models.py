@@ -24,6 +24,7 @@ from counterfoil.networks.pretrained import Pretrained
 from counterfoil.reviewing.sentences import Sentences
 from counterfoil.runs.run import Run, load
 from counterfoil.runs.session import Progress
+from counterfoil.runs.stored import digests
 from counterfoil.runs.training import train
 from counterfoil.settings import flatten
 from counterfoil.version import __version__
@@ -53,7 +54,7 @@ class Judge:
     """A language model of real text. It trains no generator, and picks no samples."""
 
     run: Run
-    held_out: list[str]
+    held_out: Sequence[str]
 
     def losses(self, sentences: Sentences) -> NDArray[np.float64]:
         """Nats for each sentence, its end included."""
@@ -147,7 +148,7 @@ class Models:
 
     def _learn(self, role: str, splits: Splits, **options: Any) -> Run:
         """Train `mle`, or load it from the cache, which keeps weights and no text."""
-        recipe = json.dumps([__version__, options, splits.train.texts, splits.valid.texts])
+        recipe = json.dumps([__version__, options, digests(splits)])
         cache = Path(os.environ.get("COUNTERFOIL_CACHE") or user_cache_path("counterfoil"))
         kept = cache / f"{role}-{sha256(recipe.encode()).hexdigest()[:24]}"
         hardware: dict[str, Any] = {"device": self.means.device, "threads": self.means.threads}
@@ -158,11 +159,10 @@ class Models:
 
         if not kept.exists():
             cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with TemporaryDirectory() as work, TemporaryDirectory(dir=cache) as staging:
+            with TemporaryDirectory() as work:
                 run = train(splits, work, progress=report, **hardware, **options)
-                run.folder.copy_model(Path(staging, "model"))
                 if not kept.exists():  # Another review may have been quicker.
-                    Path(staging, "model").rename(kept)
+                    run.export(kept)
         return load(kept, **hardware)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from counterfoil.corpus.texts import counted
+from counterfoil.corpus.writing import replacing
 from counterfoil.errors import CounterfoilError
 from counterfoil.reviewing.checks.registry import FALSE_ALARMS
 from counterfoil.reviewing.results import MADE_BY, Review
@@ -37,7 +38,8 @@ def write_report(review: Review, folder: Path) -> None:
     contents = {PAGE: render(review), DATA: data}
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in contents.items():
-        (folder / name).write_text(content + "\n", "utf-8", "replace")
+        with replacing(folder / name) as file:
+            file.write(f"{content}\n".encode(errors="replace"))
 
 
 def render(review: Review) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from counterfoil import notebook
 from counterfoil.corpus.texts import counted
 from counterfoil.reviewing.findings import FEW, Figure, Finding, Verdict, gravest
 from counterfoil.reviewing.league import Entry
@@ -55,7 +56,7 @@ class Assessment:
         return "skipped" if partial and self.verdict == "pass" else self.verdict
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Review:
     """What `review` found."""
 
@@ -68,6 +69,14 @@ class Review:
     read: dict[str, str]  # For the training and the test text, what was read.
     seed: int
     kept: int | None = None  # How many samples went to `keep_clean`.
+
+    def __repr__(self) -> str:
+        return "\n".join(f"<Review of {each.name!r}: {each.headline}>" for each in self.subjects)
+
+    def _repr_html_(self) -> str:
+        from counterfoil.reviewing.report import render
+
+        return notebook.frame(render(self))
 
     @property
     def verdict(self) -> Verdict:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from counterfoil.corpus.reading import Source, read_corpus
 from counterfoil.corpus.texts import Corpus
+from counterfoil.corpus.writing import replacing
 from counterfoil.errors import CounterfoilError
 from counterfoil.grammar.grammars import Grammar
 from counterfoil.reviewing.assignments import Assignment
@@ -96,9 +97,9 @@ def review(
     def busy(run: Run) -> bool:
         return (source is not None and run.can("transfer")) or is_on_trial(run, positive)
 
-    named = read_subjects(subjects, lines, seed, device, busy)
     sources = {"train": train, "test": test}
     real = {role: read(each) for role, each in sources.items() if each is not None}
+    named = read_subjects(subjects, lines, real, seed, device, busy)
     named = put_on_trial(named, real.get("test"), positive, seed)
     runs = [subject.run for subject in named]
     corpora = [real.get("train"), *(run.splits.train for run in runs if run)]
@@ -163,7 +164,7 @@ def _real_texts(given: dict[str, Corpus], runs: Sequence[Run]) -> tuple[list[str
 
     def side(name: str) -> list[str]:
         if name in given:
-            return given[name].texts
+            return list(given[name].texts)
         first, *others = [list[str](getattr(run.splits, name).texts) for run in runs] or [[]]
         if any(other != first for other in others):
             raise CounterfoilError(
@@ -202,5 +203,6 @@ def _write_clean(samples: Samples, evidence: Evidence, path: Path) -> int:
     if path.is_dir() or (path.is_file() and path.read_bytes() not in (b"", content)):
         raise CounterfoilError(f"{path} exists. Remove it, or choose another --keep-clean.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
+    with replacing(path) as file:
+        file.write(content)
     return len(texts)

@@ -3,11 +3,13 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from counterfoil.corpus.reading import Source
+from counterfoil.corpus.splits import Splits
 from counterfoil.corpus.texts import Corpus
 from counterfoil.errors import CounterfoilError
 from counterfoil.reviewing.assignments import Assignment
@@ -42,6 +44,7 @@ def draw_samples(run: Run, count: int, seed: int, temperature: float = 1.0) -> l
 def read_subjects(
     sources: Sequence[Subject | Run | Source],
     read: Callable[[Source], Corpus],
+    real: Mapping[str, Corpus],
     seed: int,
     device: str | None,
     busy: Callable[[Run], bool],
@@ -55,6 +58,7 @@ def read_subjects(
         if isinstance(source, str | os.PathLike) and Folder(Path(source)).holds_run():
             source = load(source, device=device)
         if isinstance(source, Run):
+            source = _with_text(source, real)
             sampled = source.can("sample") and not busy(source)
             # Until it has an assignment, a run that writes no samples stands by its own text.
             texts = draw_samples(source, SAMPLES_OF_A_RUN, seed) if sampled else _own_texts(source)
@@ -109,7 +113,19 @@ def is_on_trial(run: Run, positive: Sequence[str]) -> bool:
     return run.can("detect") or bool(positive and bases_of(run))
 
 
-def _own_texts(run: Run) -> list[str]:
+def _with_text(run: Run, real: Mapping[str, Corpus]) -> Run:
+    """An exported run takes the text that was given for its own."""
+    if run.has_text:
+        return run
+    if "train" not in real:
+        raise CounterfoilError(f"{run.folder.path} was exported without its text. Give --train.")
+    run = copy(run)
+    # A held-out side cannot be told from the rest, so all of it counts as learned.
+    run.splits = Splits(real["train"], Corpus([]), real.get("test", Corpus([])))
+    return run
+
+
+def _own_texts(run: Run) -> Sequence[str]:
     return (run.splits.test or run.splits.train).texts
 
 

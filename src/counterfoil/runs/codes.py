@@ -1,6 +1,7 @@
 """What can be done with the codes of a latent-variable run."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,6 +32,7 @@ class Space:
 
     def __init__(self, run: "Run") -> None:
         self._run, self._model = run, run.require("encode")
+        self._mean_code = lru_cache(maxsize=16)(self._mean_code_of)
 
     def encode(self, texts: Sequence[str]) -> Codes:
         """[texts, code]."""
@@ -46,7 +48,7 @@ class Space:
         if codes.shape[1:] != (size,) or not np.isfinite(codes).all():
             raise CounterfoilError(f"codes must be rows of {size} finite numbers")
         labels = np.zeros((len(codes), len(run.labels.columns)), np.int64)
-        if like:
+        if like and labels.size:
             labels[:] = for_each_text(model.labels_of, run.encode_tokens(like), run.hardware.device)
         greedy, texts = Draw(0, random=torch.Generator(run.hardware.device).manual_seed(0)), []
         for start in range(0, len(codes), _DECODED_AT_ONCE):
@@ -86,8 +88,8 @@ class Space:
             raise CounterfoilError(f"the strength must be from -10 to 10, not {strength}")
         if self._run.can("transfer") and self._run.labels.matching(to):
             raise CounterfoilError(f"this run's codes hold no labels. Use transfer --to {to}")
-        before, after = (self.encode(_texts_with(self._run.splits.train, w)) for w in (source, to))
-        return self._moved(texts, strength * (after.mean(0) - before.mean(0)))
+        before, after = map(self._mean_code, (source, to))
+        return self._moved(texts, strength * (after - before))
 
     def cluster(self, texts: Sequence[str], count: int = 8, seed: int = 0) -> NDArray[np.int64]:
         """Each text's cluster by k-means, numbered from 0 for the largest."""
@@ -104,17 +106,18 @@ class Space:
     def topics(self, words: int = 10) -> list[list[str]]:
         """Each topic's words, the strongest topic first. A dimension has a topic at either end."""
         weights, spellings = self._run.require("topics").topics().cpu(), self._run.tokeniser.words
-        tokens = self._run.encode_tokens(self._run.splits.train.texts).tokens
-        counts = np.bincount(tokens, minlength=len(spellings))[: len(spellings)]
+        counts = self._run.tokeniser.counts
         # A rare word's weight is mostly noise.
         trust = counts * np.array(list(map(is_word, spellings)))
-        spread = self.encode(self._run.splits.train.texts[:_TEXTS_IN_A_MEAN]).std(0)
         centred = weights.numpy() - (weights.numpy() @ counts / counts.sum())[:, None]
-        merits = centred * spread[:, None] * (trust / (trust + 30))
+        merits = centred * (trust / (trust + 30))
         merits = np.where(trust > 0, np.concatenate([merits, -merits]), -np.inf)
         best = np.argsort(-merits, 1)[:, : min(words, np.count_nonzero(trust))]
         strongest = np.argsort(-np.take_along_axis(merits, best, 1).sum(1))[: len(weights)]
         return [[spellings[word] for word in best[topic]] for topic in strongest]
+
+    def _mean_code_of(self, mark: str) -> Codes:
+        return np.asarray(self.encode(_texts_with(self._run.splits.train, mark)).mean(0))
 
     def _moved(self, texts: Sequence[str], offset: Codes | float) -> list[str]:
         written = self.decode(self.encode(texts) + offset, texts)

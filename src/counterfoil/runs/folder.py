@@ -1,85 +1,33 @@
 """A run's folder on disk. `docs/run-format.md` describes it."""
 
 import json
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
 import safetensors.torch
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 from torch import Tensor
 
+from counterfoil.corpus.batches import Integers, Sequences
 from counterfoil.corpus.splits import Splits
-from counterfoil.corpus.texts import Corpus
 from counterfoil.corpus.tokenisers import Tokeniser
+from counterfoil.corpus.writing import PARTIAL, replacing
 from counterfoil.errors import CounterfoilError
+from counterfoil.runs import stored
+from counterfoil.runs.records import FORMAT, Provenance, Record, Summary
+from counterfoil.runs.stored import LENGTHS, TEXT_FILES, TOKENS, Tokenising
 from counterfoil.training.loop import Checkpoint
-from counterfoil.training.schedule import Budget, Position
-from counterfoil.version import __version__
+from counterfoil.training.schedule import Position
 
-FORMAT = 1
 _LOCK = "training.lock"
-_SIDES = ("train", "valid", "test")
-
-
-class Record(BaseModel):
-    """What was fixed when the run began. Only the budget can change."""
-
-    format: int = FORMAT
-    counterfoil: str = __version__
-    method: str
-    settings: dict[str, Any]
-    asked: list[str]  # The settings that the user, or a preset, chose.
-    seed: int
-    budget: Budget
-    labels: dict[str, list[str]]
-    longest: int  # The most tokens that a sample may have.
-    read_texts: int
-    skipped_rows: int
-    cut_texts: int
-    texts_with_unknowns: int
-    digests: dict[str, str]  # Of each side of the split.
-
-
-class Provenance(BaseModel):
-    """Where in training the kept weights come from."""
-
-    phase: str
-    round: int
-    rounds: int  # That the phase has run.
-    chosen_by: str | None
-    collapsed_since: int | None = None  # The round from which samples lacked all variety.
-
-    def describe(self) -> str:
-        chosen = f", chosen by {self.chosen_by}" if self.chosen_by else ""
-        kept = f"round {self.round:,} of {self.rounds:,} in the {self.phase} phase{chosen}"
-        if (since := self.collapsed_since) is None:
-            return kept
-        if since > self.round:
-            return f"{kept}, from before the samples collapsed in round {since:,}"
-        return f"{kept}, though the samples had collapsed at every validation"
-
-
-class Summary(BaseModel):
-    """What a finished run achieved. The test figures are None if nothing could be held out."""
-
-    method: str
-    sentences: int
-    splits: dict[str, int]
-    cut_texts: int
-    vocabulary: int
-    parameters: int
-    seconds: float
-    converged: bool | None  # Whether validation had stalled, if the method watches for that.
-    test_overlap: int  # Test texts that are training texts too, and so were left out.
-    test_nll_per_token: float | None
-    test_bits_per_character: float | None
-    weights: Provenance
+_UNBORN = "unfinished"
+"""A file that marks the folder as ours until it has a `run.json`."""
+_FIRST_FILES = {_LOCK, _UNBORN, *TEXT_FILES.values(), TOKENS, LENGTHS, "tokeniser.json", "run.json"}
+_SHARED = ("run.json", "tokeniser.json", "weights.safetensors", "metrics.jsonl")
 
 
 @dataclass(frozen=True)
@@ -97,28 +45,37 @@ class Folder:
             raise CounterfoilError(
                 f"{self.path} already holds a run. Go on with --resume, or choose another --out"
             )
-        used = self.path.exists() and (self.path.is_file() or any(self.path.iterdir()))
-        if used and not (self.path / _LOCK).exists():
+        names = {each.name.removesuffix(PARTIAL) for each in self.path.glob("*")}
+        ours = names <= (_FIRST_FILES if _UNBORN in names else {_LOCK})
+        if self.path.is_file() or not ours:
             raise CounterfoilError(f"{self.path} is not an empty folder. Choose another --out")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             held = FileLock(self.path / _LOCK).acquire(timeout=0)
         except Timeout:
-            raise CounterfoilError(f"another process is training {self.path}") from None
+            raise CounterfoilError(
+                f"another process is training {self.path}. Wait for it, or stop it"
+            ) from None
         with held:
             yield
 
-    def create(self, record: Record, tokeniser: Tokeniser, splits: Splits) -> None:
-        for side in _SIDES:
-            self._write(f"{side}.jsonl", _serialise(getattr(splits, side)))
-        self._write("tokeniser.json", tokeniser.to_json().encode())
-        self.write_record(record)  # Last, as it is what makes the folder a run.
+    def write_texts(self, splits: Splits, tokenising: Tokenising) -> dict[str, str]:
+        """Begin a run. Gives each file's digest, for the record that then makes the folder one."""
+        self._write(_UNBORN, b"")
+        self._write("tokeniser.json", tokenising.tokeniser.to_json().encode())
+        contents = {name: stored.serialise(getattr(splits, s)) for s, name in TEXT_FILES.items()}
+        digests = {name: self._write_parts(name, parts) for name, parts in contents.items()}
+        digests[TOKENS] = self._write_parts(TOKENS, tokenising.tokens())
+        return digests | {LENGTHS: self._write_parts(LENGTHS, [tokenising.lengths.tobytes()])}
 
     def write_record(self, record: Record) -> None:
         self._write("run.json", record.model_dump_json(indent=2).encode())
+        (self.path / _UNBORN).unlink(missing_ok=True)
 
     def read_record(self) -> Record:
         if not self.holds_run():
@@ -136,18 +93,28 @@ class Folder:
         with self.reading("tokeniser.json") as path:
             return Tokeniser.from_json(path.read_text("utf-8"))
 
+    def holds_text(self) -> bool:
+        return (self.path / TEXT_FILES["train"]).exists()
+
+    def require_text(self) -> None:
+        if not self.holds_text():
+            raise CounterfoilError(
+                f"this needs the training text, which {self.path} lacks, as exported runs do. "
+                "Use the run that it was exported from"
+            )
+
     def read_splits(self, record: Record) -> Splits:
-        sides = []
-        for side in _SIDES:
-            with self.reading(f"{side}.jsonl") as path:
-                content = path.read_bytes()
-                if sha256(content).hexdigest() != record.digests[side]:
-                    raise ValueError("it has changed since training began")
-                rows = json.loads(b"[%b]" % b",".join(content.splitlines()))
-                columns = rows[0].get("labels", {}) if rows else {}
-                labels = {name: [row["labels"][name] for row in rows] for name in columns}
-                sides.append(Corpus([row["text"] for row in rows], labels))
-        return Splits(*sides)
+        self.require_text()
+        sides = {}
+        for side, name in TEXT_FILES.items():
+            with self._unchanged(name, record) as path:
+                sides[side] = stored.parse(path)
+        return Splits(**sides)
+
+    def read_tokens(self, record: Record, tokeniser: Tokeniser, labels: Integers) -> Sequences:
+        """The training texts', mapped into memory. labels [texts, columns]."""
+        with self._unchanged(LENGTHS, record) as lengths, self._unchanged(TOKENS, record) as tokens:
+            return stored.mapped(tokens, lengths, tokeniser, labels)
 
     def write_checkpoint(self, checkpoint: Checkpoint) -> None:
         self._write_tensors("checkpoint.safetensors", checkpoint.tensors, checkpoint.position)
@@ -167,6 +134,8 @@ class Folder:
             raise CounterfoilError(f"{self.path} has no weights yet. Train it with --resume")
         with self.reading("weights.safetensors") as path:
             tensors, note = _read_tensors(path)
+            if any(each.is_floating_point() and each.sum().isnan() for each in tensors.values()):
+                raise ValueError("some weights are not numbers")
             return tensors, Provenance.model_validate_json(note)
 
     def write_metrics(self, position: Position) -> None:
@@ -192,13 +161,26 @@ class Folder:
         with self.reading("summary.json") as path:
             return Summary.model_validate_json(path.read_bytes())
 
-    def copy_model(self, target: Path) -> None:
-        """Copy a finished run without its texts and its training state."""
-        target.mkdir()
-        for name in ("run.json", "tokeniser.json", "weights.safetensors", "summary.json"):
-            with self.reading(name) as path:
-                content = path.read_bytes()
-            (target / name).write_bytes(content)
+    def export(self, target: Path, summary: Summary) -> None:
+        """Copy the run without its texts, its votes and its training state."""
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise CounterfoilError(f"{target} is not an empty folder. Choose another --out")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(PARTIAL, dir=target.parent) as staging:
+            (copy := Folder(Path(staging, "run"))).path.mkdir()
+            for name in _SHARED:
+                with self.reading(name) as path:
+                    copy._write(name, path.read_bytes())
+            copy.write_summary(summary)
+            copy.path.rename(target.resolve())
+
+    @contextmanager
+    def _unchanged(self, name: str, record: Record) -> Iterator[Path]:
+        with self.reading(name) as path:
+            with path.open("rb") as file:
+                if file_digest(file, "sha256").hexdigest() != record.digests[name]:
+                    raise ValueError("it has changed since training began")
+            yield path
 
     @contextmanager
     def reading(self, name: str) -> Iterator[Path]:
@@ -207,8 +189,10 @@ class Folder:
         if path.resolve().parent != self.path.resolve():
             raise CounterfoilError(f"{path} links to a file outside the run, so it was not read")
         try:
+            if path.exists() and not path.is_file():  # Reading a pipe would wait for ever.
+                raise ValueError("it is no ordinary file")
             yield path
-        except CounterfoilError:
+        except (CounterfoilError, MemoryError):
             raise
         except Exception as error:
             reason = str(error).strip().partition("\n")[0]
@@ -222,34 +206,17 @@ class Folder:
         self._write(name, safetensors.torch.save(copies, {"note": note.model_dump_json()}))
 
     def _write(self, name: str, content: bytes) -> None:
-        partial = self.path / f"{name}.partial"
-        try:
-            partial.unlink(missing_ok=True)
-            with partial.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(self.path / name)
-        except OSError as error:
-            partial.unlink(missing_ok=True)
-            raise CounterfoilError(
-                f"{self.path / name} could not be written ({error.strerror}). What was saved "
-                "before is untouched: put that right, and go on with --resume"
-            ) from error
+        with replacing(self.path / name) as file:
+            file.write(content)
 
-
-def digests(splits: Splits) -> dict[str, str]:
-    return {side: sha256(_serialise(getattr(splits, side))).hexdigest() for side in _SIDES}
-
-
-def _serialise(corpus: Corpus) -> bytes:
-    """A corpus as JSON Lines."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    rows: list[dict[str, object]] = [{"text": text} for text in corpus.texts]
-    if corpus.labels:
-        for row, *values in zip(rows, *corpus.labels.values(), strict=True):
-            row["labels"] = dict(zip(corpus.labels, values, strict=True))
-    return "".join(encode(row) + "\n" for row in rows).encode()
+    def _write_parts(self, name: str, parts: Iterable[bytes]) -> str:
+        """Gives their digest."""
+        digest = sha256()
+        with replacing(self.path / name) as file:
+            for part in parts:
+                file.write(part)
+                digest.update(part)
+        return digest.hexdigest()
 
 
 def _read_tensors(path: Path) -> tuple[dict[str, Tensor], str]:

@@ -4,9 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
-import numpy as np
-
-from counterfoil.corpus.batches import Sequences
 from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.splits import Splits
 from counterfoil.corpus.texts import Corpus
@@ -14,7 +11,8 @@ from counterfoil.corpus.tokenisers import Kind, Tokeniser
 from counterfoil.errors import CounterfoilError
 from counterfoil.methods.base import MethodSettings, Scale
 from counterfoil.methods.registry import find_method
-from counterfoil.runs.folder import Record, digests
+from counterfoil.runs.records import Record
+from counterfoil.runs.stored import Tokenising
 from counterfoil.settings import flatten
 from counterfoil.training.schedule import Budget
 
@@ -59,33 +57,34 @@ class Recipe:
         """What was asked, laid over these changes to the method's defaults."""
         return find_method(self.method).settings_type.resolve(defaults, self.asked)
 
-    def apply(self, splits: Splits) -> tuple[Record, Tokeniser, Sequences]:
-        """Learn the tokens, and suit the settings to the corpus and the budget."""
-        method, settings, train = find_method(self.method), self.resolve({}), splits.train
-        method.check(settings, splits)
-        labels = labels_for(self.method, train)
-        tokeniser = Tokeniser.learn(train.texts, self.tokens, settings.vocabulary)
-        encoded = tokeniser.encode(train.texts, labels.encode(train))
-        size = int(np.minimum(encoded.lengths, settings.max_tokens).sum())
-        minutes, epochs = self.budget.minutes, self.budget.epochs
+    def prepare(self, splits: Splits) -> Tokenising:
+        """Check the corpus against what was asked, and learn its tokens."""
+        settings = self.resolve({})
+        find_method(self.method).check(settings, splits)
+        labels_for(self.method, splits.train)
+        tokeniser = Tokeniser.learn(splits.train.texts, self.tokens, settings.vocabulary)
+        return Tokenising(splits.train, tokeniser, settings.max_tokens)
+
+    def record(self, done: Tokenising, digests: dict[str, str]) -> Record:
+        """With the settings suited to the corpus and the budget."""
+        method, settings, train = find_method(self.method), self.resolve({}), done.corpus
+        size, minutes, epochs = int(done.lengths.sum()), self.budget.minutes, self.budget.epochs
         affordable = epochs * size if epochs else minutes and minutes * _TOKENS_PER_MINUTE
-        suited = method.suited_to(Scale(len(encoded), size, tokeniser.size, affordable, settings))
-        highest = np.maximum.reduceat(encoded.tokens, encoded.starts)
-        record = Record(
+        scale = Scale(len(train), size, done.tokeniser.size, affordable, settings)
+        return Record(
             method=self.method,
-            settings=self.resolve(suited).model_dump(mode="json"),
+            settings=self.resolve(method.suited_to(scale)).model_dump(mode="json"),
             asked=sorted(self.asked),
             seed=self.seed,
             budget=self.budget,
-            labels=labels.columns,
-            longest=min(settings.max_tokens, 2 * int(encoded.lengths.max())),
+            labels=labels_for(self.method, train).columns,
+            longest=min(settings.max_tokens, 2 * int(done.lengths.max())),
             read_texts=sum(origin.rows for origin in train.sources) or len(train),
             skipped_rows=sum(sum(origin.skipped.values()) for origin in train.sources),
-            cut_texts=int(np.count_nonzero(encoded.lengths > settings.max_tokens)),
-            texts_with_unknowns=int(np.count_nonzero(highest >= tokeniser.size)),
-            digests=digests(splits),
+            cut_texts=done.cut_texts,
+            texts_with_unknowns=done.texts_with_unknowns,
+            digests=digests,
         )
-        return record, tokeniser, encoded
 
 
 def labels_for(name: str, train: Corpus) -> LabelSet:

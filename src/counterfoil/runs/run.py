@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from copy import copy, deepcopy
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -13,10 +13,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from counterfoil import notebook
 from counterfoil.corpus.batches import Sequences
 from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.splits import Splits
-from counterfoil.corpus.texts import fold, has_half_characters, listed_texts
+from counterfoil.corpus.texts import fingerprints, has_half_characters, listed_texts
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.editing import Rewrite
 from counterfoil.decoding.sampler import warn_of_cuts
@@ -28,9 +29,10 @@ from counterfoil.networks.batch import Batch
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape
 from counterfoil.runs.codes import Codes, Space
-from counterfoil.runs.folder import Folder, Summary
+from counterfoil.runs.folder import Folder
 from counterfoil.runs.marking import Span
 from counterfoil.runs.pretrained import Sentiment
+from counterfoil.runs.records import Summary
 from counterfoil.runs.rewriting import Rewriter
 from counterfoil.runs.scoring import Explanation, Scorer
 from counterfoil.runs.templates import Form
@@ -80,6 +82,10 @@ class Run(Rewriter):
     def __repr__(self) -> str:
         return f"<Run of {self.record.method} in {self.folder.path}>"
 
+    def _repr_html_(self) -> str:
+        rows = self.summary.rows() if self.summary else [("unfinished", self.record.method)]
+        return notebook.table([("run", str(self.folder.path)), *rows])
+
     @cached_property
     def summary(self) -> Summary | None:
         """The figures that `train` prints, or None if the run is unfinished."""
@@ -89,18 +95,36 @@ class Run(Rewriter):
     def splits(self) -> Splits:
         return self.folder.read_splits(self.record)
 
+    @property
+    def has_text(self) -> bool:
+        """False for an exported run."""
+        return "splits" in vars(self) or self.folder.holds_text()
+
     @cached_property
     def votes(self) -> Votes:
         """People's, from the web app's blind test."""
         return Votes(self.folder)
 
     @cached_property
-    def _known(self) -> set[str]:
-        return set(map(fold, self.splits.train.texts))
+    def _known(self) -> NDArray[np.int64]:
+        return np.sort(fingerprints(self.splits.train.texts))
+
+    def knows(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """Whether each is a training text, whatever its case and spacing."""
+        keys = fingerprints(texts)
+        return np.equal(self._known.take(self._known.searchsorted(keys), mode="clip"), keys)
 
     def unseen(self, texts: Sequence[str]) -> list[str]:
-        """Those that are no training text, whatever their case and spacing."""
-        return [text for text in texts if fold(text) not in self._known]
+        return list(compress(texts, ~self.knows(texts)))
+
+    def export(self, out: str | os.PathLike[str]) -> None:
+        """Write a copy without the texts, for sharing. Weights can still give some of them away."""
+        if not (summary := self.summary):
+            raise CounterfoilError(
+                f"{self.folder.path} is unfinished. Finish it with train --resume"
+            )
+        scale = self.scorer("discriminator").scale if self.can("soft rows") else None
+        self.folder.export(Path(out), summary.model_copy(update={"critic_scale": scale}))
 
     def build(self) -> Method:
         """The method's networks, with new random weights."""
@@ -197,12 +221,8 @@ class Run(Rewriter):
                 sequences = batch.sequences()
                 ends = self.tokeniser.decode(sequences, continuations=bool(prefix))
                 texts = [stem + end for end in ends]
-            kept = [
-                row
-                for row, text in enumerate(texts)
-                if text.startswith(prefix) and not (novel and fold(text) in self._known)
-            ]
-            del kept[count:]
+            fresh = np.flatnonzero(~self.knows(texts)).tolist() if novel else range(len(texts))
+            kept = [row for row in fresh if texts[row].startswith(prefix)][:count]
             fruitless = 0 if kept else fruitless + rows
             if fruitless >= _MOST_TRIES:
                 fault = "were copies of training text" if novel else "ended the prefix otherwise"

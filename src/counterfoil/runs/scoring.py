@@ -25,7 +25,6 @@ _CAPABILITIES: dict[Basis, str] = {
     "likelihood": "likelihood",
 }
 _CHARACTERS_AT_ONCE = 500_000
-_TEXTS_OF_THE_UNIGRAM = 50_000
 _TOKENS_A_WORD = {"word": 1, "bpe": 2, "char": 8}
 _NATS_OF_A_FAULT = 4
 _SUSPECT = 0.5
@@ -67,13 +66,12 @@ class Scorer:
         self.basis = next(basis for basis in able if by in (None, basis))
         self._run, self._model = run, run.require(_CAPABILITIES[self.basis])
         self._by_sentence = self.basis == "detector" and bool(self._model.by_sentence)
-        self._most_words, self._middle, self._spread = MOST_WORDS, 0.0, 1.0
+        self._most_words, self.scale = MOST_WORDS, (0.0, 1.0)
         if self.basis == "discriminator" and run.can("soft rows"):
             # Such a critic reads texts of a limited length, and its zero and its unit mean nothing.
             room = run.record.longest // _TOKENS_A_WORD[run.tokeniser.kind]
             self._most_words = min(MOST_WORDS, max(1, room))
-            real = self._totals([], (run.splits.valid or run.splits.train).texts[:1000])[0]
-            self._middle, self._spread = float(np.quantile(real, 0.1)), float(real.std()) or 1.0
+            self.scale = (run.summary and run.summary.critic_scale) or self._scale_on_real_text()
 
     def score(self, texts: Sequence[str]) -> Floats:
         parts = (self._scored(part)[0] for part in _parts(listed_texts(texts)))
@@ -100,6 +98,11 @@ class Scorer:
                 )
             found += map(Explanation, scores.tolist(), suspects)
         return found
+
+    def _scale_on_real_text(self) -> tuple[float, float]:
+        splits = self._run.splits
+        real = self._totals([], (splits.valid or splits.train).texts[:1000])[0]
+        return float(np.quantile(real, 0.1)), float(real.std()) or 1.0
 
     def _scored(
         self, texts: list[str]
@@ -134,7 +137,7 @@ class Scorer:
         with run.hardware.autocast():
             if self.basis == "discriminator":
                 found = for_each_text(self._model.realness, texts, device).astype(float)
-                return (found - self._middle) / self._spread, 1, None
+                return (found - self.scale[0]) / self.scale[1], 1, None
             likelihoods = log_likelihoods(self._model, texts, device)
         plain = np.add.reduceat(self._unigram.take(texts.tokens, mode="clip"), texts.starts)
         return likelihoods - plain, texts.lengths, None
@@ -156,9 +159,7 @@ class Scorer:
     @cached_property
     def _unigram(self) -> Floats:
         """And last 0 for unknown tokens, which the model leaves out too."""
-        texts, size = self._run.splits.train.texts, self._run.tokeniser.size
-        tokens = self._run.encode_tokens(texts[:: 1 + len(texts) // _TEXTS_OF_THE_UNIGRAM])
-        return np.append(log_unigram(tokens, size).double().numpy(), 0)
+        return np.append(log_unigram(self._run.tokeniser.counts).double().numpy(), 0)
 
 
 def _parts(texts: list[str]) -> Iterator[list[str]]:

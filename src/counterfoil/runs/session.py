@@ -12,16 +12,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from counterfoil.corpus.batches import Sequences
 from counterfoil.errors import CounterfoilWarning
 from counterfoil.methods.base import Likelihood, Materials, Samples
 from counterfoil.networks.layers import Store
-from counterfoil.runs.folder import Provenance, Summary
+from counterfoil.runs.records import Provenance, Summary
 from counterfoil.runs.run import Run
 from counterfoil.training.alarm import collapsed_since
 from counterfoil.training.loop import Loop
+from counterfoil.training.team import Team, TeamBrokenError
 
 _SAVE_EVERY = 30.0
+_TRAINING_TO_SAVING = 30
 _REPORT_EVERY = 0.25
 _PREVIEW_EVERY = 5.0
 _VALIDATION_TOKENS = 50_000
@@ -48,47 +49,57 @@ class Interrupted(KeyboardInterrupt):
         self.folder, self.signal_number = run.folder.path, signal_number
 
 
-def fit(
-    run: Run, encoded: Sequences | None, started: float, report: Callable[[Progress], None] | None
-) -> Run:
-    """Train the run to the end of its budget. `encoded` spares tokenising its texts again."""
+def fit(run: Run, started: float, report: Callable[[Progress], None] | None, team: Team) -> Run:
+    """Train the run to the end of its budget. Only the team's leader writes to the folder."""
     on_gpu = run.hardware.device.type == "cuda"
     with torch.random.fork_rng([run.hardware.device] if on_gpu else []), _signals() as received:
         torch.manual_seed(run.record.seed)
-        run.model = run.build().to(run.hardware.device)
-        materials = _materials(run, encoded)
-        checkpoint = run.folder.read_checkpoint()
-        phases = run.model.phases(materials)
-        with run.folder.reading("checkpoint.safetensors"):
-            loop = Loop(
-                run.model, materials.workspace, phases, run.record.budget, run.hardware, checkpoint
-            )
+        loop = _loop(run, team)
         session = _Session(run, loop, report, received)
-        loop.run(session.proceed, started)
+        try:
+            loop.run(session.proceed if not team.rank else lambda: not received, started)
+        except TeamBrokenError:
+            session.save()
+            raise
         provenance = session.save()
     if not loop.position.finished:
-        raise Interrupted(run, received[0])
-    if provenance.collapsed_since is not None:
-        message = f"training collapsed. The run keeps the weights of {provenance.describe()}"
-        warnings.warn(message, CounterfoilWarning, stacklevel=3)
+        team.most(0)  # torchrun would end the leader, if it saw another process go first.
+        raise Interrupted(run, received[0] if received else signal.SIGTERM)
     run.model.load_state_dict(loop.weights())
-    run.summary = _summary(run, loop, provenance)
-    run.folder.write_summary(run.summary)
+    if not team.rank:
+        if provenance.collapsed_since is not None:
+            message = f"training collapsed. The run keeps the weights of {provenance.describe()}"
+            warnings.warn(message, CounterfoilWarning, stacklevel=3)
+        run.folder.write_summary(_summary(run, loop, provenance))
+    run.summary = team.leaders(run.folder.read_summary())
     return run
 
 
-def _materials(run: Run, encoded: Sequences | None) -> Materials:
+def _loop(run: Run, team: Team) -> Loop:
+    """Where the run's checkpoint left it, if it has one."""
+    run.model, checkpoint = run.build(), run.folder.read_checkpoint()
+    if checkpoint:  # Already, so that a pretrained model comes from the run and is not fetched.
+        with run.folder.reading("checkpoint.safetensors"):
+            run.model.load_state_dict(checkpoint.group("latest"))
+    materials = _materials(run)
+    phases = run.model.to(run.hardware.device).phases(materials)
+    loop = Loop(run.model, materials.workspace, phases, run.record.budget, run.hardware, team)
+    if checkpoint:
+        with run.folder.reading("checkpoint.safetensors"):
+            loop.restore(checkpoint)
+    return loop
+
+
+def _materials(run: Run) -> Materials:
     train, limit = run.splits.train, run.settings.max_tokens
-    encoded = encoded or run.tokeniser.encode(train.texts, run.labels.encode(train))
-    unseen = set(run.unseen(run.splits.valid.texts))
-    held_out = run.splits.valid.select(
-        row for row, text in enumerate(run.splits.valid.texts) if text in unseen
-    )
-    valid = run.tokeniser.encode((held_out or train).texts, run.labels.encode(held_out or train))
+    encoded = run.folder.read_tokens(run.record, run.tokeniser, run.labels.encode(train))
+    held_out = run.splits.valid.select(np.flatnonzero(~run.knows(run.splits.valid.texts)))
+    watched = held_out or train.select(range(0, len(train), 1 + len(train) // _VALIDATION_TOKENS))
+    valid = run.tokeniser.encode(watched.texts, run.labels.encode(watched))
     order = np.random.default_rng(0).permutation(len(valid))
     enough = np.searchsorted(np.minimum(valid.lengths[order], limit).cumsum(), _VALIDATION_TOKENS)
     return Materials(
-        encoded.select(np.arange(len(encoded)), limit),
+        encoded,
         valid.select(order[: enough + 1], limit),
         run.hardware,
         run.record.seed,
@@ -107,7 +118,7 @@ class _Session:
         self.first: tuple[float, float] | None = None  # Seconds and progress at the first tick.
         self.records = len(loop.position.history)
         self.samples: list[str] = []
-        self.save_every = _SAVE_EVERY
+        self.save_every = 0.0  # At once, so that the run opens whenever it is killed.
 
     def proceed(self) -> bool:
         position = self.loop.position
@@ -120,7 +131,8 @@ class _Session:
         if self._due("save", self.save_every):
             self.save()
             # A pretrained model's checkpoint is over a gigabyte.
-            self.save_every = max(_SAVE_EVERY, 30 * (time.monotonic() - self.last["save"]))
+            slow = _TRAINING_TO_SAVING * (time.monotonic() - self.last["save"])
+            self.save_every = max(min(1 + position.seconds, _SAVE_EVERY), slow)
         if self.report and self._due("report", _REPORT_EVERY):
             self.report(self._progress(*self.first))
         return not self.received
@@ -135,9 +147,10 @@ class _Session:
             chosen_by=phase.validation.by if best and phase.validation else None,
             collapsed_since=collapsed_since(loop.schedule.records()),
         )
-        folder.write_checkpoint(loop.checkpoint())
-        folder.write_weights(loop.weights(), provenance)
-        folder.write_metrics(loop.position)
+        if not loop.team.rank:
+            folder.write_checkpoint(loop.checkpoint())
+            folder.write_weights(loop.weights(), provenance)
+            folder.write_metrics(loop.position)
         return provenance
 
     def _due(self, task: str, interval: float) -> bool:

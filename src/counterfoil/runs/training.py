@@ -6,17 +6,21 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from counterfoil.corpus.reading import Source, read_corpus
 from counterfoil.corpus.splits import Splits, split_corpus
 from counterfoil.corpus.texts import Corpus
 from counterfoil.errors import CounterfoilError
 from counterfoil.networks.hardware import Hardware
-from counterfoil.runs.folder import Folder, digests
+from counterfoil.runs.folder import Folder
 from counterfoil.runs.recipe import Recipe
 from counterfoil.runs.run import Run
 from counterfoil.runs.session import Progress, fit
+from counterfoil.runs.stored import digests
 from counterfoil.settings import flatten
 from counterfoil.training.schedule import Budget
+from counterfoil.training.team import Team
 
 
 def train(
@@ -36,6 +40,7 @@ def train(
     resume: bool = False,
     device: str | None = None,
     threads: int | None = None,
+    distributed: bool = False,
     progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Train a method on a corpus, into the folder `out`.
@@ -43,12 +48,21 @@ def train(
     A new run defaults to `mle`, the method's own tokens and seed 0. A resumed one takes whatever
     is not given from its folder, the corpus included, and refuses anything that differs but the
     budget. Ctrl-C or SIGTERM saves the run, and then raises `Interrupted`.
+
+    With `distributed`, every process that torchrun started calls this, and the first one's
+    arguments count. All must see the same `out`.
     """
     started = time.monotonic()
     folder, budget = Folder(Path(out)), Budget(minutes, epochs)
-    Hardware.choose(device)  # Refuse a wrong device before any work.
+    if distributed and device in (None, "cuda") and torch.cuda.is_available():
+        device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
+    hardware = Hardware.choose(device)  # Refuse a wrong device before any work.
+    team = Team.join(hardware.device) if distributed else Team()
+    if team.rank:
+        return _follow(folder, device, threads, team)
     record = folder.read_record() if resume and folder.holds_run() else None
     if record:
+        folder.require_text()
         kind = folder.read_tokeniser().kind
         earlier = {**record.model_dump(), "tokens": "word" if kind == "folded" else kind}
         given = {"method": method, "seed": seed, "tokens": tokens}
@@ -70,7 +84,7 @@ def train(
 
     if record:
         _refuse_changes(folder, flatten(record.settings), flatten(asked.model_dump(mode="json")))
-        if digests(corpus) != record.digests if corpus else valid or test:
+        if digests(corpus).items() - record.digests.items() if corpus else valid or test:
             raise CounterfoilError(
                 f"{folder.path} was trained on other texts or labels, so its vocabulary and "
                 "splits would be stale. Give the same corpus or none, or choose another --out"
@@ -78,17 +92,31 @@ def train(
         with folder.locked():
             if budget != Budget():
                 folder.write_record(record.model_copy(update={"budget": budget}))
-            return fit(Run(folder, device, threads), None, started, progress)
+            run = Run(folder, device, threads)
+            team.leaders(run.record.digests)
+            return fit(run, started, progress, team)
 
     if corpus is None or not corpus.train:
         raise CounterfoilError("there is no text to train on. Give a corpus of at least one line")
-    record, tokeniser, encoded = recipe.apply(corpus)
+    tokenising = recipe.prepare(corpus)
     with folder.locked():
         folder.require_free()  # Another process may have been quicker.
-        folder.create(record, tokeniser, corpus)
+        folder.write_record(recipe.record(tokenising, folder.write_texts(corpus, tokenising)))
         run = Run(folder, device, threads)
         run.splits = corpus
-        return fit(run, encoded, started, progress)
+        team.leaders(run.record.digests)
+        return fit(run, started, progress, team)
+
+
+def _follow(folder: Folder, device: str | None, threads: int | None, team: Team) -> Run:
+    """Wait until the leader has made the run, and then train it too."""
+    expected = team.leaders(dict[str, str]())
+    if not folder.holds_run() or folder.read_record().digests != expected:
+        raise CounterfoilError(
+            f"process {team.rank} does not find the run in {folder.path}. Give --out a folder "
+            "that all the machines share"
+        )
+    return fit(Run(folder, device, threads), time.monotonic(), None, team)
 
 
 def usual_tokens(corpus: Source | Splits | None) -> str | None:

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -14,6 +15,7 @@ from counterfoil.training.alarm import is_healthy, is_hopeless
 from counterfoil.training.phases import Moment, Phase, Steps
 from counterfoil.training.schedule import Budget, Position, Schedule
 from counterfoil.training.stepper import Stepper
+from counterfoil.training.team import Team
 
 _RECORD_EVERY = 100
 """Rounds between records, in a phase that has no validation."""
@@ -26,6 +28,13 @@ class Checkpoint(NamedTuple):
 
     position: Position
     tensors: dict[str, Tensor]
+
+    def group(self, name: str, device: torch.device | None = None) -> dict[str, Tensor]:
+        return {
+            key.removeprefix(f"{name}/"): tensor.to(device)
+            for key, tensor in self.tensors.items()
+            if key.startswith(f"{name}/")
+        }
 
 
 class Loop:
@@ -42,35 +51,45 @@ class Loop:
         phases: Sequence[Phase],
         budget: Budget,
         hardware: Hardware,
-        checkpoint: Checkpoint | None = None,
+        team: Team | None = None,
     ) -> None:
         self.model, self.workspace, self.hardware = model, workspace, hardware
+        self.team = team or Team()
+        phases = [_shared(phase, self.team.size) for phase in phases]
         steps = [part for phase in phases for part in phase.parts if isinstance(part, Steps)]
-        self._stepper = Stepper((each for part in steps for each in part.optimisers), hardware)
-        self.position = checkpoint.position if checkpoint else Position()
+        optimisers = (each for part in steps for each in part.optimisers)
+        self._stepper = Stepper(optimisers, hardware, self.team)
+        self.position = Position()
         self.schedule = Schedule(phases, budget, self.position)
         self._best: dict[str, Tensor] = {}
-        self._losses: dict[str, tuple[Tensor | float, int]] = dict(self.position.losses)
-        if checkpoint:
-            self._restore(checkpoint.tensors)
+        self._losses: dict[str, tuple[Tensor | float, int]] = {}
 
     def run(self, proceed: Callable[[], bool] = lambda: True, started: float | None = None) -> None:
         """Train to the end, or until `proceed`, which is called after every tick, says no.
 
         The budget is charged from the `time.monotonic` reading `started`, or else from now.
         """
+        if self.team.rank:
+            torch.manual_seed(int(torch.randint(2**31, ())) + self.team.rank)
+        try:
+            self._run(proceed, started)
+        except (ArithmeticError, LookupError, RuntimeError, ValueError):
+            self._require_sound_weights()  # What is not a number breaks much before it is seen.
+            raise
+
+    def _run(self, proceed: Callable[[], bool], started: float | None) -> None:
         position, schedule = self.position, self.schedule
         origin = (started or time.monotonic()) - position.seconds
         while True:
             if (progress := schedule.progress()) < 1:
                 position.finished = False
                 self._tick(progress)
-                position.seconds = time.monotonic() - origin
+                position.seconds = self.team.most(time.monotonic() - origin)
                 validation = schedule.phase.validation
                 every = validation.every if validation else _RECORD_EVERY
                 if schedule.rounds % every == 0 or schedule.progress() >= 1:
                     self._record()
-                if not proceed():
+                if self.team.most(not proceed()):
                     return
             elif schedule.phase is schedule.phases[-1]:
                 position.finished = True
@@ -78,6 +97,7 @@ class Loop:
             else:
                 self.model.load_state_dict(self.weights())
                 self._best = {}
+                self._stepper.forget_graphs()
                 schedule.next_phase()
 
     def weights(self) -> dict[str, Tensor]:
@@ -85,11 +105,13 @@ class Loop:
         return self._best or self.model.state_dict()
 
     def _tick(self, progress: float) -> None:
-        if self.position.tick == 0 and self.schedule.phase.begin:
-            self.schedule.phase.begin()
+        if self.position.tick == 0:
+            if self.schedule.phase.begin:
+                self.schedule.phase.begin()
+            self.team.copy_leaders(self.model.parameters())
         part, step = self.schedule.upcoming()
         if isinstance(part, Steps):
-            batch = part.source(Moment(step, progress))
+            batch = part.source(Moment(step * self.team.size + self.team.rank, progress))
             loss = self._stepper.step(part, batch, self.schedule.annealing(progress))
             total, count = self._losses.get(part.name, (0.0, 0))
             self._losses[part.name] = total + loss, count + 1
@@ -104,7 +126,7 @@ class Loop:
         figures = {"round": math.ceil(self.schedule.rounds), **losses}
         self._losses.clear()
         if validation := phase.validation:
-            figures |= validation.figures()
+            figures |= self.team.leaders(validation.figures())
             self._require_finite(validation.by, figures[validation.by])
             # Healthy weights always beat collapsed ones, and never give way to them.
             healthy = is_healthy(figures)
@@ -126,6 +148,10 @@ class Loop:
             self._require_finite(f"{name} loss", total)
         return sums
 
+    def _require_sound_weights(self) -> None:
+        self._sums()
+        self._require_finite("weights", float(sum(p.data.sum() for p in self.model.parameters())))
+
     def _require_finite(self, name: str, value: float) -> None:
         if not math.isfinite(value):
             raise CounterfoilError(
@@ -135,6 +161,7 @@ class Loop:
 
     def checkpoint(self) -> Checkpoint:
         self.position.losses = self._sums()
+        self._require_sound_weights()
         random = {"cpu": torch.get_rng_state()}
         if self.hardware.device.type == "cuda":
             random["cuda"] = torch.cuda.get_rng_state(self.hardware.device)
@@ -148,18 +175,27 @@ class Loop:
         tensors = {f"{name}/{key}": group[key] for name, group in groups.items() for key in group}
         return Checkpoint(self.position, tensors)
 
-    def _restore(self, tensors: Mapping[str, Tensor]) -> None:
-        def group(name: str) -> dict[str, Tensor]:
-            return {
-                key.removeprefix(f"{name}/"): tensor.to(self.hardware.device)
-                for key, tensor in tensors.items()
-                if key.startswith(f"{name}/")
-            }
+    def restore(self, checkpoint: Checkpoint) -> None:
+        device, random = self.hardware.device, checkpoint.group("random")
+        self.position, self._losses = checkpoint.position, dict(checkpoint.position.losses)
+        self.schedule = Schedule(self.schedule.phases, self.schedule.budget, self.position)
+        self.model.load_state_dict(checkpoint.group("latest", device))
+        self.workspace.load_state_dict(checkpoint.group("workspace", device))
+        self._best = checkpoint.group("best", device)
+        self._stepper.restore(checkpoint.group("optimisers"))
+        torch.set_rng_state(random["cpu"])
+        if device.type == "cuda" and "cuda" in random:
+            torch.cuda.set_rng_state(random["cuda"], device)
 
-        self.model.load_state_dict(group("latest"))
-        self.workspace.load_state_dict(group("workspace"))
-        self._best = group("best")
-        self._stepper.restore(group("optimisers"))
-        torch.set_rng_state(tensors["random/cpu"])
-        if self.hardware.device.type == "cuda" and "random/cuda" in tensors:
-            torch.cuda.set_rng_state(tensors["random/cuda"], self.hardware.device)
+
+def _shared(phase: Phase, processes: int) -> Phase:
+    """Each process takes a batch, so as much text is read in fewer rounds."""
+    if processes == 1 or not phase.share:
+        return phase
+    watch = phase.validation
+    return replace(
+        phase,
+        rounds=math.ceil(phase.rounds / processes),
+        rounds_per_epoch=phase.rounds_per_epoch / processes,
+        validation=watch and replace(watch, every=math.ceil(watch.every / processes)),
+    )

@@ -32,11 +32,11 @@ class Optimiser:
 class Moment(NamedTuple):
     """When a batch is wanted."""
 
-    step: int  # How many batches this source has given in this phase.
+    step: int  # How many batches this source has given in this phase, to all the processes.
     progress: float  # From 0 to 1 through the phase, for curricula and annealing.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Steps:
     """Gradient steps on a loss.
 
@@ -50,6 +50,7 @@ class Steps:
     loss: Callable[[Any], Tensor]
     optimisers: Sequence[Optimiser]
     count: int = 1
+    replayable: bool = True  # False if the loss has to wait, or its shapes never repeat.
 
 
 Action = Callable[[], None]

@@ -85,8 +85,8 @@ def routes(shelf: Shelf) -> APIRouter:
                 prefix=asked.prefix,
                 seed=seed,
             )
-            novel = set(run.unseen(texts))
-            return [{"text": text, "copy": text not in novel} for text in texts]
+            copies = run.knows(texts).tolist() if run.has_text else [None] * len(texts)
+            return [{"text": text, "copy": copy} for text, copy in zip(texts, copies, strict=True)]
 
         return {"seed": seed, "samples": await worker.do(work)}
 

@@ -36,12 +36,13 @@ class Entry:
     def pages(self) -> list[str]:
         if not isinstance(run := self.loaded, Run):
             return ["rewrite"]
+        tested = run.has_text and bool(run.summary and run.summary.splits["test"])
         able = {
             "rewrite": run.can("transfer"),
             "generate": run.can("sample"),
             "explore": run.can("decode"),
             "check": bool(bases_of(run)),
-            "forgery": run.can("sample") and bool(run.summary and run.summary.splits["test"]),
+            "forgery": run.can("sample") and tested,
             "runs": True,
         }
         return [page for page in able if able[page]]

@@ -1,5 +1,7 @@
 """How many of the samples does a detector take for forgeries?"""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from counterfoil.corpus.texts import counted
@@ -16,7 +18,10 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
     if not samples.subject.sampled and not samples.subject.rewrites:
         return "This is for a subject that wrote text."
     # It would pass its own training text too easily.
-    real = detector.unseen(evidence.pool.texts)[:COMPARED] or detector.splits.test.texts[:COMPARED]
+    real: Sequence[str] = evidence.pool.texts
+    if detector.has_text:
+        real = detector.unseen(real) or detector.splits.test.texts
+    real = real[:COMPARED]
     if len(real) < FEWEST:
         return f"This needs {FEWEST} real sentences that the detector has not learned from."
     texts = samples.drawn.texts[:COMPARED]

@@ -34,8 +34,9 @@ export function build(runs) {
       element("li", {}, text.trim() ? prose(text) : quiet("(empty)"), copy && badge("warn", "copy")),
     );
     const save = button("Download", () => download("samples.txt", new Blob(lines, { type: "text/plain" })));
+    const tally = samples[0].copy === null ? "unknown, as the run holds no text" : `${copies} of ${samples.length}`;
     return [
-      element("div", { class: "bar" }, quiet(`Copies: ${copies} of ${samples.length}. Seed ${seed}.`), save),
+      element("div", { class: "bar" }, quiet(`Copies: ${tally}. Seed ${seed}.`), save),
       element("ul", { class: "card list" }, ...items),
     ];
   }
