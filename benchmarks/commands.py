@@ -1,5 +1,6 @@
 """Each command through Python, as a whole process and over HTTP, on a small and a large input."""
 
+import os
 import random
 import shutil
 import subprocess
@@ -65,8 +66,7 @@ def _on_text(folder, name, source, few):
         lambda: [file, "--references", file],
     )
     options = "--epochs", 1, "--tokens", source.tokens
-    with unoptimised():
-        plainly = once(lambda: train(file, fresh(), epochs=1))
+    plainly = _plainly(lambda: train(file, fresh(), epochs=1))
     _row(
         "train",
         size,
@@ -75,7 +75,7 @@ def _on_text(folder, name, source, few):
         lambda: [file, "--out", fresh(), *options],
     )
     run = counterfoil.load(folder / "mle")
-    plainly = seconds(lambda: shutil.copytree(run.folder.path, fresh()))
+    plainly = seconds(lambda: shutil.copytree(run.folder.path, fresh(), copy_function=_copy))
     _row(
         "export",
         f"a run of {name}",
@@ -148,19 +148,29 @@ def _on_text(folder, name, source, few):
     samples, size = saved(run.sample(len(texts), seed=0))
     real = {"train": saved(run.splits.train.texts)[0], "test": saved(run.splits.test.texts)[0]}
     options = [part for role, path in real.items() for part in (f"--{role}", path)]
+
+    def review():
+        return counterfoil.review(samples, out=fresh(), quick=True, **real)
+
+    def compare():
+        return counterfoil.compare(file, fresh(), methods=["vae"], seeds=1, epochs=1, quick=True)
+
+    review()
     _row(
         "review",
         size,
-        None,
-        lambda: counterfoil.review(samples, out=fresh(), quick=True, **real),
+        _plainly(review),
+        review,
         lambda: [samples, "--quick", "--out", fresh(), *options],
     )
     if few:
-        work = partial(counterfoil.compare, file, methods=["vae"], seeds=1, epochs=1, quick=True)
-        options = "--methods", "vae", "--seeds", 1, "--epochs", 1, "--quick"
-        _row(
-            "compare", size, None, lambda: work(fresh()), lambda: [file, "--out", fresh(), *options]
-        )
+        brief = "--methods", "vae", "--seeds", 1, "--epochs", 1, "--quick"
+        _row("compare", size, _plainly(compare), compare, lambda: [file, "--out", fresh(), *brief])
+
+
+def _plainly(work):
+    with unoptimised():
+        return once(work)
 
 
 def _opened(path, call, texts):
@@ -179,6 +189,12 @@ def _server(folder):
                 yield lambda path, body: client.post(path, json=body).raise_for_status()
         finally:
             server.terminate()
+
+
+def _copy(source, target):
+    """And wait for the disk, as we do."""
+    with Path(shutil.copy(source, target)).open("rb") as file:
+        os.fsync(file.fileno())
 
 
 def _summary(path):

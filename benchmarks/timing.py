@@ -1,5 +1,6 @@
 """Clocks, the machine's matrix rate, and tables in Markdown."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -21,6 +22,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def once(work):
+    gc.freeze()  # Or a collection among all that this process has loaded would fall on some row.
     start = time.perf_counter()
     work()
     if torch.cuda.is_available():

@@ -15,6 +15,7 @@ from torch.nn import functional
 
 from counterfoil.decoding import rollouts
 from counterfoil.decoding.draw import GREEDY_BELOW
+from counterfoil.networks.gaussian import Gaussian
 from counterfoil.networks.softmax import Softmax
 
 _CUTS_APART = 8
@@ -59,6 +60,13 @@ def prefix_values(decoder, batch, reward, count, longest):
     return values[:, None].expand(-1, time_ + 1)
 
 
+def dense_posterior(self, batch):
+    tokens, known = self._words(batch)
+    counts = known.new_zeros(len(known), self.shape.vocabulary, dtype=torch.float32)
+    bag = counts.scatter_add_(1, tokens, known.float()).log1p() @ self.words.weight
+    return Gaussian.of(self.encoder((bag + self.bias).tanh()))
+
+
 def adam_step(self, optimiser):
     if not hasattr(self, "plain"):
         self.plain = torch.optim.AdamW(self.parameters, optimiser.settings.rate)
@@ -90,6 +98,7 @@ def unoptimised():
         "decoding.sampler._STEPS_UNWATCHED": 1,
         "decoding.sampler._SHARE_GONE": 1 - 1e-9,
         "methods.seqgan.prefix_values": prefix_values,
+        "methods.nvdm.NVDM.posterior": dense_posterior,
         "training.stepper._Adam.step": adam_step,
     }
     with ExitStack() as stack:

@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import random
 import subprocess
@@ -9,8 +10,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-os.environ.setdefault("GOMP_SPINCOUNT", "2000")  # As the command does, in case the machine is busy.
+import counterfoil
 
+gc.set_threshold(200_000, 50)  # As the command does.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -90,8 +92,6 @@ def opinions():
 
 @pytest.fixture(scope="session")
 def edit_run(opinions, tmp_path_factory):
-    import counterfoil
-
     small = {"generator.width": 32, "infiller": {"embedding": 32, "width": 32}, "batch_size": 32}
     settings = {**small, "classifier.width": 16, "likelihood_epochs": 6, "likelihood.rate": 0.01}
     return counterfoil.train(
@@ -102,7 +102,6 @@ def edit_run(opinions, tmp_path_factory):
 @pytest.fixture(scope="session")
 def train_latent(opinions, tmp_path_factory):
     """Train a small latent-variable method on the opinions. Equal requests share a run."""
-    import counterfoil
 
     @functools.cache
     def train(method, labelled=False, variant="", **changes):
@@ -119,8 +118,6 @@ def train_latent(opinions, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def detector_run(sentences, tmp_path_factory):
-    import counterfoil
-
     settings = {"reader": {"embedding": 16, "width": 32}, "epochs": 25, "batch_size": 64}
     settings["detection.rate"] = 0.02
     folder = tmp_path_factory.mktemp("detector")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # By default PyTorch's threads spin for so long that one busy neighbour stalls them all. They read
 # this once, when that library is imported.
-os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+os.environ.setdefault("GOMP_SPINCOUNT", "500")
 
 # Imported on first use, so that reading and measuring text never wait for PyTorch.
 _HOMES = {

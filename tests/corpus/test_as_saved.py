@@ -85,3 +85,13 @@ def test_samples_are_spelled_as_the_corpus_is(tmp_path, texts, tokens):
     samples = counterfoil.load(tmp_path).sample(200, seed=0, temperature=0.5)
     assert set(samples) >= set(texts)
     assert sum(text in texts for text in samples) > 190
+
+
+@pytest.mark.parametrize("near", [True, False])
+def test_a_cell_in_a_sheets_far_corner_is_refused(tmp_path, near):
+    book = openpyxl.Workbook()
+    book.active["XFD1048576"] = "Left behind"
+    book.active["A1" if near else "XFD1048575"] = "A text"
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(CounterfoilError, match="cells"):
+        counterfoil.read_corpus(tmp_path / "far.xlsx")

@@ -66,3 +66,11 @@ def test_many_texts_have_the_tokens_that_each_has_alone(kind, texts):
     together, alone = tokeniser.encode(texts * 64), tokeniser.encode(texts)
     assert together.tokens.tolist() == alone.tokens.tolist() * 64
     assert together.lengths.tolist() == alone.lengths.tolist() * 64
+
+
+@pytest.mark.parametrize("kind", ["bpe", "word", "char", "folded"])
+def test_the_commonest_tokens_have_the_first_ids(kind):
+    tokeniser = Tokeniser.learn(TEXTS, kind)
+    counts = tokeniser.encode(TEXTS).counts(tokeniser.size).tolist()
+    assert counts == tokeniser.counts.tolist()
+    assert counts[1:] == sorted(counts[1:], reverse=True)

@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 from sklearn.metrics import roc_auc_score
 
 import counterfoil
@@ -11,6 +12,8 @@ from counterfoil import CounterfoilError
 from counterfoil.corpus.texts import Corpus
 from counterfoil.methods.detector import Detector
 from counterfoil.methods.forging import Exhibit, balanced, hardest
+from counterfoil.networks.adopted import Adopted
+from counterfoil.networks.layers import packed, unpacked
 from counterfoil.networks.spelling import SpellingModel
 
 GOOD = "My cat on a mat often purrs."
@@ -148,6 +151,31 @@ def test_a_pretrained_start_is_saved_whole(opinions, tiny_encoder, tmp_path):
     assert network[0] > 0 > network[1]
     shutil.rmtree(source)
     assert counterfoil.load(tmp_path / "run").score(texts).tolist() == run.score(texts).tolist()
+    longer = counterfoil.train(None, tmp_path / "run", resume=True, epochs=9)
+    assert longer.summary.weights.rounds > run.summary.weights.rounds
+
+
+@pytest.mark.parametrize(
+    "planted",
+    [
+        {"_attn_implementation_internal": "someone/kernel"},
+        {"attribute_map": {"harmless": "_attn_implementation_internal"}, "harmless": "a/b"},
+        {"auto_map": {"AutoModel": "code.Model"}},
+        {"model_type": "rwkv"},
+    ],
+)
+def test_a_strangers_configuration_fetches_nothing(tiny_encoder, planted):
+    (source := Adopted("AutoModel")).fetch(str(tiny_encoder), torch.device("cpu"))
+    description = unpacked(source.description)
+    description["configuration"] |= planted
+    state = source.state_dict() | {"description": packed(description)}
+    if "model_type" in planted:
+        with pytest.raises(ValueError, match="never adopted"):
+            Adopted("AutoModel").load_state_dict(state)
+    else:
+        (loaded := Adopted("AutoModel")).load_state_dict(state)
+        assert loaded.model.config._attn_implementation == "sdpa"
+        assert not planted.keys() & loaded.model.config.to_dict().keys()
 
 
 def test_a_likelihood_scores_by_slor_which_ignores_rarity(sentences, tmp_path):

@@ -82,7 +82,7 @@ def test_every_generator_learns_eighty_copies_of_one_line(tmp_path, method):
     }
     settings = brief.get(
         method,
-        {"rounds": 100} if "gan" in method else {"epochs": 60, "generator.width": 32, "code": 8},
+        {"rounds": 100} if "gan" in method else {"epochs": 80, "generator.width": 32, "code": 8},
     )
     corpus = Corpus([line] * 80, {"row": ["even", "odd"] * 40} if method == "controlled" else {})
     run = counterfoil.train(corpus, tmp_path, method=method, settings=settings)

@@ -78,8 +78,10 @@ def test_greedy_draws_find_the_likeliest_token_in_any_tier(parts):
 @pytest.mark.parametrize("method", ["mle", "guided", "leakgan", "maskgan", "relgan", "controlled"])
 def test_methods_learn_with_tiers(opinions, tmp_path, method):
     settings = {"generator": {"width": 32, "tiers_above": 8}, "batch_size": 16}
-    options = {"method": method, "tokens": "word", "epochs": 5, "settings": settings}
-    run = counterfoil.train(opinions, tmp_path, **options)
+    settings |= {"epochs": 3} if method == "controlled" else {"likelihood_epochs": 3}
+    if method.endswith("gan"):
+        settings |= {"warm_up_pools": 1, "adversarial_rounds": 2}
+    run = counterfoil.train(opinions, tmp_path, method=method, tokens="word", settings=settings)
     assert any("gates" in name for name in run.model.state_dict())
     samples = counterfoil.load(tmp_path).sample(200, seed=0, temperature=0.5)
     assert run.knows(samples).mean() > 0.3

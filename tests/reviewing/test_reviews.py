@@ -1,4 +1,5 @@
 import json
+import os
 from functools import partial
 from html.parser import HTMLParser
 
@@ -143,6 +144,16 @@ def test_keep_clean_drops_duplicates_and_copies_from_all_samples(tmp_path, write
     for _ in range(2):
         assert review(samples, train=train, keep_clean=tmp_path / "clean.txt").kept == 100
         assert (tmp_path / "clean.txt").read_text().splitlines() == fresh
+
+
+def test_keep_clean_writes_through_a_link_or_into_a_pipe(tmp_path):
+    (link := tmp_path / "link").symlink_to(tmp_path / "clean.txt")
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    for target in (link, pipe):
+        review(["a", "a"], keep_clean=target)
+    assert (tmp_path / "clean.txt").read_bytes() == os.read(reader, 9) == b"a\n"
+    os.close(reader)
 
 
 def test_keep_clean_spares_other_files(tmp_path):

@@ -55,9 +55,12 @@ def test_what_needs_the_text_says_so(exported):
         counterfoil.review(exported, quick=True)
 
 
-def test_a_copy_is_reviewed_against_the_text_that_is_given(exported, trained):
-    real = {"train": trained.splits.train.texts, "test": trained.splits.test.texts}
-    found, expected = (counterfoil.review(run, quick=True, **real) for run in (exported, trained))
+def test_a_copy_is_reviewed_against_its_own_corpus_and_no_other(exported, trained, sentences):
+    with pytest.raises(CounterfoilError, match="is not the corpus"):
+        counterfoil.review(exported, quick=True, train=sentences[1:])
+    found, expected = (
+        counterfoil.review(run, quick=True, train=sentences) for run in (exported, trained)
+    )
     assert found.subjects[0]["copying"].summary == expected.subjects[0]["copying"].summary
 
 

@@ -76,10 +76,8 @@ def test_a_full_disk_leaves_the_run_as_it_was(command, copied):
     arguments = "train", "--out", copied, "--resume", "--epochs", 3
     result = command(*arguments, status=2, preexec_fn=small_files)
     assert "checkpoint.safetensors could not be written" in result.stderr
-    after = contents(copied)
-    assert after.keys() <= before.keys()
-    assert all(after[name] == before[name] for name in before if name.endswith("safetensors"))
-    assert counterfoil.train(None, copied, resume=True).summary.weights.rounds == 3 * 21
+    assert contents(copied) == before
+    assert counterfoil.train(None, copied, resume=True, epochs=3).summary.weights.rounds == 3 * 21
 
 
 def test_a_run_that_could_not_be_made_is_started_again(command, sentences, tmp_path):
@@ -126,8 +124,25 @@ def test_a_damaged_file_of_training_is_named_and_nothing_is_written(copied, name
     (copied / name).write_bytes((copied / name).read_bytes()[:100])
     before = contents(copied)
     with pytest.raises(CounterfoilError, match=f"{name} is damaged"):
-        counterfoil.train(None, copied, resume=True)
+        counterfoil.train(None, copied, resume=True, epochs=5)
     assert contents(copied) == before
+
+
+def test_a_run_without_its_checkpoint_is_not_trained_over(copied):
+    (copied / "checkpoint.safetensors").unlink()
+    before = contents(copied)
+    assert counterfoil.train(None, copied, resume=True).summary
+    with pytest.raises(CounterfoilError, match="lost its checkpoint"):
+        counterfoil.train(None, copied, resume=True, epochs=5)
+    assert contents(copied) == before
+
+
+def test_running_out_of_memory_is_one_message(command, tmp_path):
+    def cramped():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+
+    arguments = "train", "-", "--out", tmp_path, "--set", "generator.width=8192"
+    assert "out of memory" in command(*arguments, input="a", status=2, preexec_fn=cramped).stderr
 
 
 def test_a_pipe_in_a_run_is_not_waited_for(copied):

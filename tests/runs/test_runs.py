@@ -68,6 +68,11 @@ def test_test_texts_that_were_trained_on_are_left_out(sentences, tmp_path):
     assert figures[0].test_nll_per_token == figures[1].test_nll_per_token
 
 
+def test_validating_on_training_text_is_pointed_out(tmp_path):
+    with pytest.warns(CounterfoilWarning, match="every validation text is a training text"):
+        counterfoil.train(["A cat", "A dog"], tmp_path, valid=["a CAT"], method="ngram")
+
+
 def test_minutes_bound_even_the_papers_long_rounds(sentences, tmp_path):
     run = counterfoil.train(sentences, tmp_path, method="seqgan", preset="paper", minutes=1e-6)
     assert run.folder.read_checkpoint().position.tick == 1
@@ -114,7 +119,7 @@ def test_a_few_lines_shorter_than_any_filter_train(tmp_path, method, count):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_very_long_line_is_cut_and_counted(sentences, tmp_path, method):
-    texts, held_out = labelled_if_need_be(method, [*sentences, "cat " * 2000]), sentences[:9]
+    texts, held_out = labelled_if_need_be(method, [*sentences, "cat " * 2000]), ["A cat barks."]
     run = counterfoil.train(
         texts,
         tmp_path,

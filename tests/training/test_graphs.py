@@ -60,7 +60,7 @@ def record(work, device, random):
 def device(request, monkeypatch):
     if request.param == "cpu":
         monkeypatch.setattr(graphs, "_EAGER_DEVICES", ())
-        monkeypatch.setattr(graphs, "_aside", lambda _: nullcontext())
+        monkeypatch.setattr(graphs, "_aside", lambda *_, **__: nullcontext())
         monkeypatch.setattr(graphs, "_capture", record)
         monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     return request.param

@@ -16,6 +16,7 @@ from counterfoil.training import loop as loop_module
 from counterfoil.training.loop import Loop
 from counterfoil.training.phases import Optimiser, OptimiserSettings, Phase, Steps, Validation
 from counterfoil.training.schedule import Budget
+from counterfoil.training.team import Team
 
 CPU = Hardware.choose("cpu", "float32")
 
@@ -65,6 +66,16 @@ def test_a_phase_starts_from_the_best_of_the_last_and_keeps_its_own():
     loop.run()
     assert network.weight.item() == pytest.approx(7, abs=0.01)
     assert loop.weights()["weight"].item() == pytest.approx(3, abs=0.01)
+
+
+@pytest.mark.parametrize("processes", [1, 2, 8])
+def test_progress_is_kept_when_the_number_of_processes_changes(processes):
+    phases = [Phase("only", [int, int], rounds=80, share=1)]
+    loop = Loop(nn.Linear(1, 1), Store(), phases, Budget(), CPU, Team(0, 2))
+    loop.position.tick = 2 * 12
+    resumed = Loop(nn.Linear(1, 1), Store(), phases, Budget(), CPU, Team(0, processes))
+    resumed.restore(loop.checkpoint())
+    assert resumed.schedule.progress() == pytest.approx(0.3)
 
 
 def test_a_loss_that_is_not_a_number_is_never_saved():

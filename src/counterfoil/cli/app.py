@@ -25,7 +25,7 @@ from counterfoil.cli import (
     transfer,
 )
 from counterfoil.cli.screen import say
-from counterfoil.errors import CounterfoilError
+from counterfoil.errors import CounterfoilError, lacks_memory
 from counterfoil.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -69,4 +69,9 @@ def main() -> None:
         app(prog_name="counterfoil")
     except (CounterfoilError, OSError) as error:
         say(f"counterfoil: {error}")
+        sys.exit(2)
+    except (MemoryError, RuntimeError) as error:
+        if not lacks_memory(error):
+            raise
+        say("counterfoil: out of memory. Use less text, or --set a smaller batch_size or width")
         sys.exit(2)

@@ -128,16 +128,17 @@ def read_settings(
     config: Path | None, changes: list[str] | None, encoding: str | None
 ) -> dict[str, Any]:
     """The file's settings and then each `--set`, under dotted keys."""
-    from counterfoil.corpus.files import decode, read_bytes
+    from counterfoil.corpus.files import blaming, decode, read_bytes
     from counterfoil.settings import flatten
 
-    try:
-        settings = flatten(tomllib.loads(decode(read_bytes(config), encoding))) if config else {}
-    except CounterfoilError as error:
-        raise CounterfoilError(f"{config}: {error}") from None
-    except (ValueError, RecursionError) as error:
-        remedy = 'Write each setting as KEY = VALUE, with text in straight "quotes"'
-        raise CounterfoilError(f"{config} is not TOML: {error}. {remedy}") from None
+    settings: dict[str, Any] = {}
+    if config:
+        with blaming(config):
+            try:
+                settings = flatten(tomllib.loads(decode(read_bytes(config), encoding)))
+            except (ValueError, RecursionError) as error:
+                remedy = 'Write each setting as KEY = VALUE, with text in straight "quotes"'
+                raise CounterfoilError(f"not TOML ({error}). {remedy}") from None
     for change in changes or []:
         key, equals, value = map(str.strip, change.partition("="))
         if not equals:

@@ -21,6 +21,19 @@ _STREAMED_BYTES = 1 << 18
 _ABOUT_THE_DATA = {"readme", "license", "licence"}
 
 
+@contextmanager
+def blaming(source: Path | str) -> Iterator[None]:
+    """Put a source's name before the errors of reading it."""
+    try:
+        yield
+    except CounterfoilError as error:
+        raise CounterfoilError(f"{name_of(source)}: {error}") from None
+
+
+def name_of(source: Path | str) -> str:
+    return "standard input" if source == STANDARD_INPUT else str(source)
+
+
 def suffix_of(path: Path) -> str:
     """The suffix that names a file's format: `.csv` for `Reviews.CSV.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix

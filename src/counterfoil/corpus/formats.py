@@ -128,7 +128,7 @@ def _parquet(data: bytes) -> Table:
             [()] * len(column) if pyarrow.types.is_nested(column.type) else column.to_pylist()
             for column in table.columns
         ]
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
+    except (pyarrow.ArrowException, OSError, OverflowError, ValueError) as error:
         raise CounterfoilError(f"not a readable Parquet file ({error}). Save it again.") from None
     return from_columns(table.column_names, columns)
 
@@ -147,6 +147,9 @@ def _workbook(data: bytes) -> Table:
         ]
     except (zipfile.BadZipFile, NotImplementedError, CalamineError) as error:
         raise CounterfoilError(f"not a readable workbook ({error}). Save it again.") from None
+    for last_row, last_column in filter(None, (sheet.end for sheet in sheets)):
+        remedy = "Clear the cells that lie far from the rest"
+        check_limit((last_row + 1) * (last_column + 1), "cells", "a sheet", remedy)
     filled = [sheet.to_python(skip_empty_area=False) for sheet in sheets if sheet.height]
     rows = max(filled, key=lambda rows: sum(len(row) - row.count("") for row in rows), default=[])
     return Table(rows, skipped={"smaller sheet": max(len(filled) - 1, 0)})

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -14,7 +13,15 @@ from typing import Any, Protocol, TypeAlias
 
 from counterfoil.corpus.cells import Table
 from counterfoil.corpus.columns import NO_LABELS, read_table
-from counterfoil.corpus.files import STANDARD_INPUT, files_in, read_bytes, read_lines, suffix_of
+from counterfoil.corpus.files import (
+    STANDARD_INPUT,
+    blaming,
+    files_in,
+    name_of,
+    read_bytes,
+    read_lines,
+    suffix_of,
+)
 from counterfoil.corpus.formats import FORMATS, PLAIN, Content, from_columns, from_items, parse
 from counterfoil.corpus.limits import check_length, check_limit
 from counterfoil.corpus.prose import sentences
@@ -94,7 +101,7 @@ def stream_texts(source: str, text_column: str | None, encoding: str | None) -> 
     path = Path(source)
     plain = FORMATS.get(suffix_of(path), PLAIN) == PLAIN and text_column is None
     if plain and (path == STANDARD_INPUT or (path.exists() and not path.is_dir())):
-        with _blaming("standard input" if path == STANDARD_INPUT else source):
+        with blaming(path):
             yield from map(_tidied, read_lines(path, encoding, None))
     else:
         options: dict[str, Any] = {"text_column": text_column, "encoding": encoding}
@@ -126,7 +133,7 @@ class _Reader:
             parts = self._named(name)
         else:
             name = type(source).__name__
-            with _blaming(name):
+            with blaming(name):
                 parts = [self._corpus(_in_memory(source), Origin(name, "in memory"))]
         if not any(parts):
             raise CounterfoilError(f"{name} holds no text. Give it one text a line or row.")
@@ -152,7 +159,7 @@ class _Reader:
             return [self._corpus(list(oracle_texts()), Origin(name, "built in"))]
         if name == "sotu" and not path.is_file():
             built_in = replace(self, text_column=None, split_sentences=False)
-            with _blaming(name):
+            with blaming(name):
                 return [built_in._corpus(read_sotu(), Origin(name, "built in"))]
         if path != STANDARD_INPUT and not (name and os.path.lexists(path)):
             raise CounterfoilError(
@@ -161,15 +168,14 @@ class _Reader:
             )
         if path == STANDARD_INPUT or not path.is_dir():
             return [self._file(path)]
-        with _blaming(name):
+        with blaming(name):
             files, others = files_in(path, FORMATS)
         first, *rest = map(self._file, files)
         return [_recorded(first, {"other file": others}), *rest]
 
     def _file(self, path: Path) -> Corpus:
-        name = "standard input" if path == STANDARD_INPUT else str(path)
-        origin = Origin(name, FORMATS.get(suffix_of(path), PLAIN))
-        with _blaming(name):
+        origin = Origin(name_of(path), FORMATS.get(suffix_of(path), PLAIN))
+        with blaming(path):
             if origin.format == PLAIN and not self.split_sentences and not self._columns_asked():
                 return self._lines(path, origin)
             data = read_bytes(path)
@@ -241,15 +247,6 @@ def _in_memory(source: Any) -> Content:
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise CounterfoilError("not a corpus. Give a path, a list of strings or a data frame.")
     return from_items(list(source))
-
-
-@contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    """Put a source's name before the errors of reading it."""
-    try:
-        yield
-    except CounterfoilError as error:
-        raise CounterfoilError(f"{name}: {error}") from None
 
 
 def _tidied(lines: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Seeded train, validation and test splits that keep a text's repeats on one side."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,27 +23,29 @@ class Splits:
 def split_corpus(
     corpus: Corpus, *, seed: int = 0, valid: Corpus | None = None, test: Corpus | None = None
 ) -> Splits:
-    """Hold out the sides that are not given. Texts keep their order within a side.
+    """Hold out the sides that are not given. Texts keep their order within a side."""
+    given = {name: side for name, side in (("test", test), ("valid", valid)) if side is not None}
+    rows = split_rows(corpus, repeat_groups(corpus.texts), seed, given)
+    return Splits(**given, **{name: corpus.select(own) for name, own in rows.items()})
+
+
+def split_rows(
+    corpus: Corpus, groups: NDArray[np.intp], seed: int = 0, given: Collection[str] = ()
+) -> dict[str, NDArray[np.intp]]:
+    """The rows of each side but those `given`, from the texts' `repeat_groups`.
 
     A side takes 5% of the distinct texts, and up to 10% of a small corpus's. With fewer than
     three distinct texts nothing is held out.
     """
-    groups = repeat_groups(corpus.texts)
-    sizes = np.bincount(groups)
+    sizes, held = np.bincount(groups), {}
     share = max(len(sizes) // 20, min(len(sizes) // 10, 200), 1) if len(sizes) >= 3 else 0
     queue = _hold_out_order(corpus, groups, share, seed) if share else np.arange(len(sizes))
-
-    def texts_of(chosen: NDArray[np.intp]) -> Corpus:
-        return corpus.select(np.flatnonzero(np.isin(groups, chosen)))
-
-    sides = {}
-    for name, given in (("test", test), ("valid", valid)):
-        if given is None:
-            fitting = int(np.searchsorted(sizes[queue[:share]].cumsum(), MOST_HELD_OUT[name]))
-            count = min(share, fitting + 1)
-            given, queue = texts_of(queue[:count]), queue[count:]
-        sides[name] = given
-    return Splits(train=texts_of(queue), **sides)
+    for name, most in MOST_HELD_OUT.items():
+        if name not in given:
+            fitting = int(np.searchsorted(sizes[queue[:share]].cumsum(), most))
+            held[name], queue = np.split(queue, [min(share, fitting + 1)])
+    sides = {"train": queue, **dict(reversed(held.items()))}
+    return {name: np.flatnonzero(np.isin(groups, chosen)) for name, chosen in sides.items()}
 
 
 def repeat_groups(texts: Sequence[str]) -> NDArray[np.intp]:

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from counterfoil.corpus.splits import split_corpus
-from counterfoil.corpus.texts import Corpus, fingerprints
+from counterfoil.corpus.splits import repeat_groups, split_rows
+from counterfoil.corpus.texts import Corpus
 
 
 def summarise(corpus: Corpus) -> dict[str, Any]:
     """Sources, repeats, lengths, label counts and split sizes of a corpus that is not empty."""
-    distinct = len(np.unique(fingerprints(corpus.texts)))
+    groups = repeat_groups(corpus.texts)
+    distinct = int(groups.max()) + 1
     return {
         "sources": [asdict(origin) for origin in corpus.sources],
         "texts": len(corpus),
@@ -26,7 +27,7 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
             for name, values in corpus.labels.items()
         },
         "unlabelled": {name: values.count(None) for name, values in corpus.labels.items()},
-        "splits": {name: len(side) for name, side in vars(split_corpus(corpus)).items()},
+        "splits": {name: len(rows) for name, rows in split_rows(corpus, groups).items()},
     }
 
 

@@ -29,7 +29,7 @@ _DEFAULT_SIZES = {"bpe": 4096, "word": 30_000, "char": 0, "folded": 30_000}
 _WHOLE_WORDS = ("word", "folded")
 _BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 _UNKNOWN = "unknown word"  # No piece has a space inside, so no text can spell this.
-_TEXTS_AT_ONCE = 20_000
+_TEXTS_SPELLED = 20_000
 _TEXTS_LEARNED_FROM = 250_000
 _FEWEST_TO_SHARE_WORDS = 64
 
@@ -58,6 +58,7 @@ class Tokeniser:
         self._backend, self._capitals = backend, capitals
         self._fallbacks = 1 if kind in _WHOLE_WORDS else len(_BYTES)
         self.size: int = 1 + backend.get_vocab_size() - self._fallbacks
+        self.id_type = np.dtype("<u2" if self.size + len(_BYTES) <= 2**16 else "<u4")
 
     @classmethod
     def learn(cls, texts: Sequence[str], kind: Kind, size: int | None = None) -> Self:
@@ -94,20 +95,15 @@ class Tokeniser:
         model.update({"unk_token": _UNKNOWN} if kind in _WHOLE_WORDS else {"byte_fallback": True})
         capitals = usual_capitals(texts) if kind == "folded" else {}
         capitals = {word: usual for word, usual in capitals.items() if word in model["vocab"]}
-        tokeniser = cls(kind, Tokenizer.from_str(json.dumps(description)), 0.0, capitals, [])
-        tokeniser.counts = tokeniser.encode(texts).counts(tokeniser.size + 1)
-        tokeniser.unseen_share = tokeniser._estimate_unseen_share(texts)
-        tokeniser.counts = tokeniser.counts[:-1]
-        return tokeniser
-
-    def _estimate_unseen_share(self, texts: Sequence[str]) -> float:
-        """Good-Turing: new things turn up about as often as things were seen just once."""
-        if self.kind in _WHOLE_WORDS:
-            counts = self.counts
-        else:
-            counts = np.array([*Counter("".join(texts[:_TEXTS_AT_ONCE])).values(), 0])
-        unseen = 1 + np.count_nonzero(counts[:-1] == 1) + counts[-1]
-        return min(0.2, float(unseen / counts.sum()))
+        unranked = cls(kind, Tokenizer.from_str(json.dumps(description)), 0.0, capitals, [])
+        counts = unranked.encode(texts).counts(unranked.size + 1)
+        # The commonest tokens get the first ids, which a softmax in tiers relies on for its speed.
+        order = np.argsort(-counts[1:-1], kind="stable")
+        learned = sorted(model["vocab"], key=model["vocab"].__getitem__)
+        model["vocab"] |= {learned[old]: new for new, old in enumerate(order.tolist())}
+        backend = Tokenizer.from_str(json.dumps(description))
+        share = _unseen_share(counts if kind in _WHOLE_WORDS else _character_counts(texts))
+        return cls(kind, backend, share, capitals, counts[[0, *order + 1]].tolist())
 
     def to_json(self) -> str:
         saved = {"kind": self.kind, "unseen_share": self.unseen_share, "capitals": self._capitals}
@@ -209,3 +205,16 @@ def _lead(kind: Kind) -> str:
 def _characters(texts: list[str]) -> set[str]:
     points = np.frombuffer("".join(texts).encode("utf-32-le"), "<u4")
     return set(map(chr, np.flatnonzero(np.bincount(points)).tolist()))
+
+
+def _character_counts(texts: Sequence[str]) -> Integers:
+    return np.array([*Counter("".join(texts[:_TEXTS_SPELLED])).values(), 0])
+
+
+def _unseen_share(counts: Integers) -> float:
+    """Good-Turing: new things turn up about as often as things were seen just once.
+
+    The last count is of the unknown ones.
+    """
+    unseen = 1 + np.count_nonzero(counts[:-1] == 1) + counts[-1]
+    return min(0.2, float(unseen / counts.sum()))

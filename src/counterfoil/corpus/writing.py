@@ -8,16 +8,16 @@ from typing import BinaryIO
 
 from counterfoil.errors import CounterfoilError
 
-PARTIAL = ".partial"
+LEFTOVERS = ".*.????????.partial"
+"""What a process leaves if it is killed while it writes."""
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file, which takes the place of `path` if the block ends well."""
-    partial = path.with_name(path.name + PARTIAL)
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
     try:
         try:
-            partial.unlink(missing_ok=True)
             with partial.open("xb") as file:
                 yield file
                 file.flush()

@@ -27,7 +27,10 @@ def fill(
     texts = template.texts
     rows = torch.arange(len(texts.lengths), device=texts.lengths.device)[:, None]
     drawn = sample(
-        _Filling(decoder, template, hints, decoder.rows), rows, texts.tokens.shape[1], draw
+        _Filling(decoder, template, hints, decoder.rows, decoder.replayable),
+        rows,
+        texts.tokens.shape[1],
+        draw,
     )
     return texts._replace(tokens=drawn.tokens.where(template.blanks, texts.tokens))
 
@@ -40,7 +43,7 @@ class _Filling:
     template: Template
     hints: Tensor | None
     rows: int
-    replayable: bool = True
+    replayable: bool
 
     def start(self, labels: Tensor) -> State:
         rows = labels[:, 0]

@@ -10,7 +10,7 @@ from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.corpus.texts import counted
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.tiers import draw_from_tiers
-from counterfoil.errors import CounterfoilWarning
+from counterfoil.errors import CutWarning
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.generator import Decoder, NeuralDecoder, State
 from counterfoil.networks.graphs import Replayed, fixes_shapes
@@ -25,7 +25,7 @@ def warn_of_cuts(count: int, longest: int) -> None:
     """Say how many texts reached the length limit before their end."""
     if count:
         message = f"cut {counted(count, 'sample')} at {longest} tokens"
-        warnings.warn(message, CounterfoilWarning, stacklevel=3)
+        warnings.warn(message, CutWarning, stacklevel=3)
 
 
 def select(state: State, rows: Tensor) -> State:

@@ -19,17 +19,17 @@ def draw_from_tiers(softmax: Softmax, hidden: Tensor, draw: Draw) -> Tensor:
     that. What is rejected too often is drawn from all the logits.
     """
     heat = max(draw.temperature, GREEDY_BELOW)
-    most = [max(0, 1 - 1 / heat) * math.log(len(tail.bias)) for tail in softmax.tails]
+    log_bounds = [max(0, 1 - 1 / heat) * math.log(len(tail.bias)) for tail in softmax.tails]
     head, common = softmax.head.logits(hidden), softmax.tails[0].first
     if heat > 1:
         head = head.float()
-        head[:, common:] += heat * head.new_tensor(most)
+        head[:, common:] += heat * head.new_tensor(log_bounds)
     tokens = picks = draw(head)
     waiting = torch.arange(len(hidden), device=hidden.device)
     for tries_left in reversed(range(_TRIES)):
         rejected = [waiting[:0]]
         chosen = [waiting[picks == common + at] for at in range(len(softmax.tails))]
-        for tail, rows, bound in zip(softmax.tails, chosen, most, strict=True):
+        for tail, rows, bound in zip(softmax.tails, chosen, log_bounds, strict=True):
             if not len(rows):
                 continue
             logits = tail.logits(hidden[rows])

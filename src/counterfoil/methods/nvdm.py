@@ -46,11 +46,10 @@ class NVDM(Method):
 
     def __init__(self, settings: NVDMSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
-        self.encoder = nn.Sequential(
-            nn.Linear(shape.vocabulary, settings.width),
-            nn.Tanh(),
-            nn.Linear(settings.width, 2 * settings.code),
-        )
+        self.words = nn.Embedding(shape.vocabulary, settings.width)
+        self.bias = nn.Parameter(torch.zeros(settings.width))
+        nn.init.normal_(self.words.weight, std=(3 * shape.vocabulary) ** -0.5)
+        self.encoder = nn.Linear(settings.width, 2 * settings.code)
         self.decoder = nn.Linear(settings.code, shape.vocabulary)
         nn.init.normal_(self.decoder.weight, std=0.02)  # Or random words would stay in the topics.
         self.register_buffer("spread", torch.ones(settings.code))
@@ -89,20 +88,27 @@ class NVDM(Method):
         return self.reconstruction(batch, posterior.at()) + posterior.divergence().sum(1)
 
     def posterior(self, batch: Batch) -> Gaussian:
-        return Gaussian.of(self.encoder(self._counts(batch).log1p()))
+        """From log(1 + each word's count), of which each use of the word carries a part."""
+        tokens, known = self._words(batch)
+        ordered = tokens.sort(1).values
+        counts = torch.searchsorted(ordered, tokens, right=True) - torch.searchsorted(
+            ordered, tokens
+        )
+        bag = (self.words(tokens) * (known * counts.log1p() / counts)[..., None]).sum(1)
+        return Gaussian.of(self.encoder((bag + self.bias).tanh()))
 
     def codes(self, batch: Batch) -> Tensor:
         return self.posterior(batch).mean
 
     def reconstruction(self, batch: Batch, codes: Tensor) -> Tensor:
         logits: Tensor = self.decoder(codes)
-        return -(logits.float().log_softmax(1) * self._counts(batch)).sum(1)
+        tokens, known = self._words(batch)
+        return -(logits.log_softmax(1, torch.float32).gather(1, tokens) * known).sum(1)
 
     def topics(self) -> Tensor:
         return (self.decoder.weight.detach() * self.spread).T
 
-    def _counts(self, batch: Batch) -> Tensor:
-        """Of each known word: [rows, vocabulary]."""
-        counted = (batch.tokens != BOUNDARY) & (batch.tokens < self.shape.vocabulary)
-        counts = torch.zeros(len(counted), self.shape.vocabulary, device=counted.device)
-        return counts.scatter_add_(1, batch.tokens * counted, counted.float())
+    def _words(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The tokens, and whether each is a known word: [rows, time] each."""
+        known = (batch.tokens != BOUNDARY) & (batch.tokens < self.shape.vocabulary)
+        return batch.tokens * known, known

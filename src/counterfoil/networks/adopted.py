@@ -18,8 +18,11 @@ WIDTH = 1024
 _PIECES_OF_A_WORD = 5
 _MOST_PIECES = 510
 _CLOSING = frozenset(".,;:!?")
-_FETCHING = ("implementation", "auto_map", "quantization", "kernel", "backbone", "_name_or_path")
-"""Configuration keys by which transformers would fetch code or files."""
+_ARCHITECTURES = (
+    *("albert", "bert", "camembert", "deberta", "deberta-v2", "distilbert", "electra", "gpt2"),
+    *("gpt_neo", "gpt_neox", "llama", "modernbert", "mpnet", "qwen2", "roberta", "xlm-roberta"),
+)
+"""These are built from their sizes alone, where some others would fetch code or files."""
 
 
 class Pieces(NamedTuple):
@@ -51,7 +54,7 @@ class Adopted(nn.Module):
         tokeniser = found.tokeniser
         ends = tokeniser("")["input_ids"] or [tokeniser.eos_token_id] * 2
         description = {
-            "configuration": found.model.config.to_dict(),
+            "configuration": found.model.config.to_dict() | {"_name_or_path": ""},
             "tokeniser": tokeniser.backend_tokenizer.to_str(),
             "first": ends[0],
             "last": ends[-1],
@@ -62,7 +65,11 @@ class Adopted(nn.Module):
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *others: Any) -> None:
         if not len(self.description):
             saved = unpacked(description := state[f"{prefix}description"])["configuration"]
-            plain = {k: v for k, v in saved.items() if not any(word in k for word in _FETCHING)}
+            if saved["model_type"] not in _ARCHITECTURES:
+                raise ValueError("its pretrained model is of a kind that is never adopted")
+            # Any other key could name a kernel to download, or stand in for one that does.
+            usual = library().AutoConfig.for_model(saved["model_type"]).to_dict()
+            plain = {key: saved[key] for key in usual if key in saved and key[0] != "_"}
             configuration = library().AutoConfig.for_model(**plain)
             build = getattr(library(), self.kind).from_config
             self._adopt(description.clone(), build(configuration, trust_remote_code=False))
@@ -124,8 +131,14 @@ def check_model(name: str | None, masked: bool = False) -> None:
     if name is None:
         return
     found = Pretrained(name, "AutoModel", Hardware.choose("cpu"))
-    if found.model.config.is_encoder_decoder or found.model.config.hidden_size > WIDTH:
-        raise CounterfoilError(f"{name} is not an encoder or a language model up to {WIDTH:,} wide")
+    if (
+        found.model.config.model_type not in _ARCHITECTURES
+        or found.model.config.hidden_size > WIDTH
+    ):
+        raise CounterfoilError(
+            f"{name} cannot be trained further here. Name a model up to {WIDTH:,} wide, of one of "
+            f"these kinds: {', '.join(_ARCHITECTURES)}"
+        )
     if masked and found.tokeniser.mask_token_id is None:
         raise CounterfoilError(f"{name} has no mask token. Name a masked language model")
 

@@ -40,6 +40,7 @@ class Skipping(NeuralDecoder):
 
     def __init__(self, decoder: NeuralDecoder, skips: Tensor, binding: Binding) -> None:
         self.decoder, self.rows, self.softmax = decoder, decoder.rows, decoder.softmax
+        self.replayable = decoder.replayable
         self.skips, self.signs = skips, binding.signs[:, : skips.shape[1]]
 
     def start(self, labels: Tensor) -> State:

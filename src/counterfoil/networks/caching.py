@@ -1,6 +1,7 @@
 """Language models that decode by running their own layers on one token and a cache."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 from torch import Tensor
 
@@ -10,6 +11,8 @@ from counterfoil.networks.hardware import Hardware
 
 
 class CachingGenerator(Generator):
+    cache_grows: ClassVar[bool] = False
+
     @abstractmethod
     def extend(self, inputs: Tensor, past: State, dropout: float = 0.0) -> State:
         """The hidden states of inputs that follow `past`, and then each block's cache."""
@@ -29,6 +32,7 @@ class _Decoder(NeuralDecoder):
     def __init__(self, generator: CachingGenerator, hardware: Hardware, labels: Tensor) -> None:
         self.generator, self.hardware, self.labels = generator, hardware, labels
         self.softmax = generator.softmax.frozen(hardware.dtype)
+        self.replayable = not generator.cache_grows
 
     def start(self, labels: Tensor) -> State:
         return self.advance((labels,), labels.new_full((len(labels),), BOUNDARY))

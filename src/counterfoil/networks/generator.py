@@ -25,7 +25,7 @@ class Decoder(Protocol):
     rows: int
     """How many sequences to decode at once."""
     replayable: bool
-    """Whether it never waits for the device, so that a step can be a graph."""
+    """Whether a step can be a graph: it never waits for the device, and its shapes repeat."""
 
     def start(self, labels: Tensor) -> State:
         """labels [rows, columns] -> the state before the first token."""

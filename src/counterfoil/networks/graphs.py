@@ -54,7 +54,7 @@ class Replayed:
         if key not in self._graphs:
             if len(self._graphs) < _MOST_SHAPES:
                 self._graphs[key] = None
-            with _aside(self._device):
+            with _aside(self._device, recording=False):
                 return self._work(*arguments)
         if graph := self._graphs[key]:
             for fixed, new in zip(graph.inputs, given, strict=True):
@@ -71,21 +71,22 @@ class Replayed:
         fixed = tree_map_only(Tensor, Tensor.clone, arguments)
         inputs = tree_flatten(fixed)[0]
         versions = {at: each._version for at, each in enumerate(inputs) if isinstance(each, Tensor)}
-        with _aside(self._device):
+        with _aside(self._device, recording=True):
             replay, outputs = _capture(lambda: self._work(*fixed), self._device, self._random)
         changed = [at for at, version in versions.items() if inputs[at]._version != version]
         return _Graph(replay, inputs, changed, outputs)
 
 
 @cache
-def _side_stream(device: torch.device) -> torch.cuda.Stream:
+def _side_stream(device: torch.device, recording: bool) -> torch.cuda.Stream:
+    """Two, as freeing a graph frees its stream's cuBLAS workspace, which must be in the pool."""
     return torch.cuda.Stream(device)
 
 
 @contextmanager
-def _aside(device: torch.device) -> Iterator[None]:
+def _aside(device: torch.device, recording: bool) -> Iterator[None]:
     """Neither a recording nor its warm-up may use the default stream."""
-    usual, side = torch.cuda.current_stream(device), _side_stream(device)
+    usual, side = torch.cuda.current_stream(device), _side_stream(device, recording)
     side.wait_stream(usual)
     with torch.cuda.stream(side):
         yield
@@ -99,8 +100,8 @@ def _capture(
     graph, collecting = torch.cuda.CUDAGraph(), gc.isenabled()
     if random is not None:
         graph.register_generator_state(random)
-    gc.disable()  # Freeing an old graph would spoil the recording.
     graph.capture_begin(_latest[device].pool() if device in _latest else None)
+    gc.disable()  # Freeing an old graph would spoil the recording.
     try:
         outputs = work()
     finally:

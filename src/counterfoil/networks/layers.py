@@ -34,9 +34,13 @@ class Embedding(nn.Module):
 
     def forward(self, tokens: Tensor, labels: Tensor) -> Tensor:
         """tokens [rows, time], labels [rows, columns] -> [rows, time, width]."""
-        known = tokens < len(self.tokens)
-        vectors = functional.embedding(tokens * known, self.tokens) * known[..., None]
+        vectors = self.of_tokens(tokens)
         return vectors + self.of_labels(labels)[:, None] if labels.shape[1] else vectors
+
+    def of_tokens(self, tokens: Tensor) -> Tensor:
+        """[...] -> [..., width]."""
+        known = tokens < len(self.tokens)
+        return functional.embedding(tokens * known, self.tokens) * known[..., None]
 
     def of_labels(self, labels: Tensor) -> Tensor:
         """[rows, columns] -> [rows, width]."""
@@ -80,6 +84,14 @@ class ResidualConvolutions(nn.Module):
             if depth % 2:
                 branch = values = values.add(branch, alpha=0.3)
         return values.movedim(1, 3).squeeze(1)
+
+
+def recur(layer: nn.Module, inputs: Tensor) -> Tensor:
+    """[rows, time, inputs] -> [rows, time, width]."""
+    # Under autocast cuDNN's layers choose float16, which would need loss scaling.
+    with torch.autocast("cuda", enabled=False):
+        states: Tensor = layer(inputs)[0]
+    return states
 
 
 def perceptron(inputs: int, width: int, outputs: int) -> nn.Sequential:

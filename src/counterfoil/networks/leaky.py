@@ -8,7 +8,7 @@ from counterfoil.networks.batch import Batch
 from counterfoil.networks.discriminator import ConvolutionalDiscriminator
 from counterfoil.networks.generator import GeneratorSettings, NeuralDecoder, State
 from counterfoil.networks.hardware import Hardware
-from counterfoil.networks.layers import Shape
+from counterfoil.networks.layers import Shape, recur
 from counterfoil.networks.recurrent import RecurrentDecoder, RecurrentGenerator
 
 HORIZON = 4
@@ -37,8 +37,7 @@ class LeakyGenerator(RecurrentGenerator):
         """The features of each prefix, [rows, time + 1, size], and each token's goal, less one."""
         with torch.no_grad():
             features = functional.pad(self.leak(batch), (0, 0, 1, 0)).float()
-        with torch.autocast("cuda", enabled=False):
-            states, _ = self.manager(features[:, :-1])
+        states = recur(self.manager, features[:, :-1])
         return features, functional.normalize(self.to_goal(states).float(), dim=2)
 
     def unmanaged(self, batch: Batch, dropout: float) -> Tensor:
@@ -67,7 +66,7 @@ class _Decoder(NeuralDecoder):
 
     def start(self, labels: Tensor) -> State:
         def zeros(*sizes: int) -> Tensor:
-            return self.worker.token_table.new_zeros(len(labels), *sizes)
+            return self.worker.projection.new_zeros(len(labels), *sizes)
 
         maxima, orders = (
             zeros(self.generator.leaked_size),

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from counterfoil.networks.batch import Batch
-from counterfoil.networks.layers import drop
+from counterfoil.networks.layers import drop, recur
 from counterfoil.settings import Settings
 
 
@@ -39,9 +39,8 @@ class Reader(nn.Module):
         count, time = batch.tokens.shape
         places = torch.arange(count * time, device=vectors.device).view(count, time)
         mirror = (places.flip(1) - time + batch.lengths[:, None]).where(batch.present, places)
-        with torch.autocast("cuda", enabled=False):  # As for the recurrent generator.
-            before, _ = self.rightwards(functional.pad(vectors[:, :-1], (0, 0, 1, 0)))
-            after, _ = self.leftwards(_reorder(vectors, mirror))
+        before = recur(self.rightwards, functional.pad(vectors[:, :-1], (0, 0, 1, 0)))
+        after = recur(self.leftwards, _reorder(vectors, mirror))
         return before, _reorder(after, mirror)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -11,7 +12,9 @@ from torch.nn import functional
 from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.networks.generator import Generator, GeneratorSettings, NeuralDecoder, State
 from counterfoil.networks.hardware import Hardware
-from counterfoil.networks.layers import Shape, drop
+from counterfoil.networks.layers import Shape, drop, recur
+
+_STEPS_OF_A_TEXT = 20
 
 
 class _Weights(NamedTuple):
@@ -66,10 +69,8 @@ class RecurrentGenerator(Generator):
     def transform(self, inputs: Tensor, dropout: float) -> Tensor:
         # Embeddings are small so that they can be the output layer too.
         inputs = inputs * math.sqrt(self.settings.width)
-        # Under autocast cuDNN's layers may choose float16, which would need loss scaling.
-        with torch.autocast("cuda", enabled=False):
-            for layer in self.layers:
-                inputs, _ = layer(drop(inputs, dropout))
+        for layer in self.layers:
+            inputs = recur(layer, drop(inputs, dropout))
         return inputs
 
     def decoder(self, hardware: Hardware, steering: Tensor | None = None) -> NeuralDecoder:
@@ -78,7 +79,7 @@ class RecurrentGenerator(Generator):
 
 
 class RecurrentDecoder(NeuralDecoder):
-    """State: the labels, then each layer's memory. Embedding and first projection are one table."""
+    """State: the labels, then each layer's memory."""
 
     rows = 4096
 
@@ -89,20 +90,21 @@ class RecurrentDecoder(NeuralDecoder):
         self.cell = _CELLS[generator.settings.architecture]
         self.layers = [_Weights(*map(frozen, layer.parameters())) for layer in generator.layers]
         self.softmax, self.width = generator.softmax.frozen(dtype), generator.settings.width
-        first, embedding = self.layers[0], generator.embedding
-        projection = first.input * math.sqrt(generator.settings.width)
-        with_unknown = functional.pad(frozen(embedding.tokens), (0, 0, 0, 1))
-        self.token_table = functional.linear(with_unknown, projection, first.input_bias)
-        self.label_table = functional.linear(frozen(labels), projection)
+        self.embedding = generator.embedding
+        self.projection = self.layers[0].input * math.sqrt(self.width)
+        self.label_table = functional.linear(frozen(labels), self.projection)
 
     def start(self, labels: Tensor) -> State:
-        empty = self.token_table.new_zeros(len(labels), self.width)
+        empty = self.projection.new_zeros(len(labels), self.width)
         state = (labels, *[empty] * (self.cell.memories * len(self.layers)))
         return self.advance(state, labels.new_full((len(labels),), BOUNDARY))
 
     def advance(self, state: State, tokens: Tensor) -> State:
         labels, size = state[0], self.cell.memories
-        inputs = self.token_table.index_select(0, tokens.clamp(max=len(self.token_table) - 1))
+        if len(tokens) * _STEPS_OF_A_TEXT >= len(self.embedding.tokens):
+            inputs = self._table.index_select(0, tokens.clamp(max=len(self._table) - 1))
+        else:
+            inputs = self._projected(tokens)
         for column in labels.T:
             inputs += self.label_table.index_select(0, column)
         after: State = (labels,)
@@ -113,6 +115,17 @@ class RecurrentDecoder(NeuralDecoder):
             recurrent = functional.linear(memory[0], weights.hidden, weights.hidden_bias)
             after += self.cell.step(inputs, recurrent, memory)
         return after
+
+    @cached_property
+    def _table(self) -> Tensor:
+        """[vocabulary + 1, gates]. It pays once more tokens are read than it has rows."""
+        tokens = self.embedding.tokens
+        return self._projected(torch.arange(len(tokens) + 1, device=tokens.device))
+
+    @torch.no_grad()
+    def _projected(self, tokens: Tensor) -> Tensor:
+        vectors = self.embedding.of_tokens(tokens).to(self.projection.dtype)
+        return functional.linear(vectors, self.projection, self.layers[0].input_bias)
 
     def hidden(self, state: State) -> Tensor:
         return state[-self.cell.memories]

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from counterfoil.networks.batch import Batch
-from counterfoil.networks.layers import Context, ResidualConvolutions, Shape
+from counterfoil.networks.layers import Context, ResidualConvolutions, Shape, recur
 from counterfoil.settings import Settings
 
 _CONTEXT = 24
@@ -62,8 +62,7 @@ class _Recurrent(SoftGenerator):
         self.lstm = nn.LSTM(settings.noise + _CONTEXT, settings.width, batch_first=True)
 
     def write(self, noise: Tensor, like: Batch) -> Tensor:
-        hidden, _ = self.lstm(torch.cat([noise, self.context(like)], 2))
-        return self.logits(hidden)
+        return self.logits(recur(self.lstm, torch.cat([noise, self.context(like)], 2)))
 
 
 class _Peephole(SoftGenerator):

@@ -34,6 +34,8 @@ class _Block(nn.Module):
 
 
 class TransformerGenerator(CachingGenerator):
+    cache_grows = True
+
     def __init__(self, settings: GeneratorSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
         self.blocks = nn.ModuleList(

@@ -127,10 +127,8 @@ class Models:
     @cached_property
     def _splits(self) -> Splits:
         """What a baseline learns from: the same as a subject, as far as that is known."""
-        for run in self._peers():
-            return Splits(
-                Corpus(run.splits.train.texts), Corpus(run.splits.valid.texts), Corpus([])
-            )
+        for splits in (run.splits for run in self._peers() if run.splits.valid):
+            return Splits(Corpus(splits.train.texts), Corpus(splits.valid.texts), Corpus([]))
         return split_corpus(Corpus(sorted(self._train.texts)), test=Corpus([]))
 
     def _peers(self, method: str | None = None) -> list[Run]:
@@ -159,10 +157,11 @@ class Models:
 
         if not kept.exists():
             cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with TemporaryDirectory() as work:
+            with TemporaryDirectory() as work, TemporaryDirectory(dir=cache) as staging:
                 run = train(splits, work, progress=report, **hardware, **options)
+                run.export(Path(staging, "model"))
                 if not kept.exists():  # Another review may have been quicker.
-                    run.export(kept)
+                    Path(staging, "model").rename(kept)
         return load(kept, **hardware)
 
 

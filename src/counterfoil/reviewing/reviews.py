@@ -203,6 +203,7 @@ def _write_clean(samples: Samples, evidence: Evidence, path: Path) -> int:
     if path.is_dir() or (path.is_file() and path.read_bytes() not in (b"", content)):
         raise CounterfoilError(f"{path} exists. Remove it, or choose another --keep-clean.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
+    pipe = path.exists() and not path.is_file()
+    with path.open("wb") if pipe else replacing(path.resolve()) as file:
         file.write(content)
     return len(texts)

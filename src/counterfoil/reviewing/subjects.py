@@ -6,17 +6,19 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from counterfoil.corpus.reading import Source
-from counterfoil.corpus.splits import Splits
+from counterfoil.corpus.splits import split_corpus
 from counterfoil.corpus.texts import Corpus
-from counterfoil.errors import CounterfoilError
+from counterfoil.errors import CounterfoilError, CutWarning
 from counterfoil.reviewing.assignments import Assignment
 from counterfoil.reviewing.trials import Trial
 from counterfoil.runs.folder import Folder
 from counterfoil.runs.run import Run, load
 from counterfoil.runs.scoring import bases_of
+from counterfoil.runs.stored import TEXT_FILES, digests
 
 SAMPLES_OF_A_RUN = 10_000
 
@@ -36,8 +38,7 @@ class Subject:
 
 def draw_samples(run: Run, count: int, seed: int, temperature: float = 1.0) -> list[str]:
     """A sample that is cut at the length limit counts like any other, and needs no warning."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "cut ")
+    with warnings.catch_warnings(action="ignore", category=CutWarning):
         return run.sample(count, seed=seed, temperature=temperature)
 
 
@@ -114,15 +115,22 @@ def is_on_trial(run: Run, positive: Sequence[str]) -> bool:
 
 
 def _with_text(run: Run, real: Mapping[str, Corpus]) -> Run:
-    """An exported run takes the text that was given for its own."""
+    """An exported run gets its text back from what was given, which its digest must confirm."""
     if run.has_text:
         return run
     if "train" not in real:
         raise CounterfoilError(f"{run.folder.path} was exported without its text. Give --train.")
-    run = copy(run)
-    # A held-out side cannot be told from the rest, so all of it counts as learned.
-    run.splits = Splits(real["train"], Corpus([]), real.get("test", Corpus([])))
-    return run
+    name = TEXT_FILES["train"]
+    for valid, test in product((None, Corpus([])), (None, real.get("test", Corpus([])))):
+        splits = split_corpus(real["train"], seed=run.settings.split_seed, valid=valid, test=test)
+        if digests(splits)[name] == run.record.digests[name]:
+            run = copy(run)
+            run.splits = splits
+            return run
+    raise CounterfoilError(
+        f"--train is not the corpus, with its labels, that {run.folder.path} learned from. To "
+        "compare it with other text, save some of its samples and review that file."
+    )
 
 
 def _own_texts(run: Run) -> Sequence[str]:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import file_digest, sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import safetensors.torch
 from pydantic import BaseModel
@@ -15,8 +14,8 @@ from torch import Tensor
 from counterfoil.corpus.batches import Integers, Sequences
 from counterfoil.corpus.splits import Splits
 from counterfoil.corpus.tokenisers import Tokeniser
-from counterfoil.corpus.writing import PARTIAL, replacing
-from counterfoil.errors import CounterfoilError
+from counterfoil.corpus.writing import LEFTOVERS, replacing
+from counterfoil.errors import CounterfoilError, lacks_memory
 from counterfoil.runs import stored
 from counterfoil.runs.records import FORMAT, Provenance, Record, Summary
 from counterfoil.runs.stored import LENGTHS, TEXT_FILES, TOKENS, Tokenising
@@ -26,8 +25,8 @@ from counterfoil.training.schedule import Position
 _LOCK = "training.lock"
 _UNBORN = "unfinished"
 """A file that marks the folder as ours until it has a `run.json`."""
-_FIRST_FILES = {_LOCK, _UNBORN, *TEXT_FILES.values(), TOKENS, LENGTHS, "tokeniser.json", "run.json"}
-_SHARED = ("run.json", "tokeniser.json", "weights.safetensors", "metrics.jsonl")
+_FIRST_FILES = {_LOCK, _UNBORN, *TEXT_FILES.values(), TOKENS, LENGTHS, "tokeniser.json"}
+_SHARED = ("tokeniser.json", "weights.safetensors", "metrics.jsonl", "run.json")
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Folder:
             raise CounterfoilError(
                 f"{self.path} already holds a run. Go on with --resume, or choose another --out"
             )
-        names = {each.name.removesuffix(PARTIAL) for each in self.path.glob("*")}
+        names = {each.name for each in self.path.glob("*") if not each.match(LEFTOVERS)}
         ours = names <= (_FIRST_FILES if _UNBORN in names else {_LOCK})
         if self.path.is_file() or not ours:
             raise CounterfoilError(f"{self.path} is not an empty folder. Choose another --out")
@@ -62,6 +61,8 @@ class Folder:
                 f"another process is training {self.path}. Wait for it, or stop it"
             ) from None
         with held:
+            for leftover in self.path.glob(LEFTOVERS):
+                leftover.unlink()
             yield
 
     def write_texts(self, splits: Splits, tokenising: Tokenising) -> dict[str, str]:
@@ -121,6 +122,11 @@ class Folder:
 
     def read_checkpoint(self) -> Checkpoint | None:
         if not (self.path / "checkpoint.safetensors").exists():
+            if (self.path / "weights.safetensors").exists():
+                raise CounterfoilError(
+                    f"{self.path} has lost its checkpoint.safetensors, so it can be used but not "
+                    "trained further. Restore that, or choose another --out"
+                )
             return None
         with self.reading("checkpoint.safetensors") as path:
             tensors, note = _read_tensors(path)
@@ -165,14 +171,12 @@ class Folder:
         """Copy the run without its texts, its votes and its training state."""
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise CounterfoilError(f"{target} is not an empty folder. Choose another --out")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(PARTIAL, dir=target.parent) as staging:
-            (copy := Folder(Path(staging, "run"))).path.mkdir()
-            for name in _SHARED:
-                with self.reading(name) as path:
-                    copy._write(name, path.read_bytes())
-            copy.write_summary(summary)
-            copy.path.rename(target.resolve())
+        self.read_weights()  # Damage is better found by the sender.
+        (copy := Folder(target)).path.mkdir(parents=True, exist_ok=True)
+        copy.write_summary(summary)
+        for name in _SHARED:  # The record is last, as it is what makes the folder a run.
+            with self.reading(name) as path:
+                copy._write(name, path.read_bytes())
 
     @contextmanager
     def _unchanged(self, name: str, record: Record) -> Iterator[Path]:
@@ -192,9 +196,9 @@ class Folder:
             if path.exists() and not path.is_file():  # Reading a pipe would wait for ever.
                 raise ValueError("it is no ordinary file")
             yield path
-        except (CounterfoilError, MemoryError):
-            raise
         except Exception as error:
+            if isinstance(error, CounterfoilError | PermissionError) or lacks_memory(error):
+                raise
             reason = str(error).strip().partition("\n")[0]
             raise CounterfoilError(
                 f"{path} is damaged or is not counterfoil's ({reason}). Restore it, or train again"

@@ -26,6 +26,7 @@ _TRAINING_TO_SAVING = 30
 _REPORT_EVERY = 0.25
 _PREVIEW_EVERY = 5.0
 _VALIDATION_TOKENS = 50_000
+_VALIDATION_TEXTS = 50_000
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def fit(run: Run, started: float, report: Callable[[Progress], None] | None, tea
             raise
         provenance = session.save()
     if not loop.position.finished:
-        team.most(0)  # torchrun would end the leader, if it saw another process go first.
+        team.wait()  # torchrun would end the leader, if it saw another process go first.
         raise Interrupted(run, received[0] if received else signal.SIGTERM)
     run.model.load_state_dict(loop.weights())
     if not team.rank:
@@ -94,7 +95,10 @@ def _materials(run: Run) -> Materials:
     train, limit = run.splits.train, run.settings.max_tokens
     encoded = run.folder.read_tokens(run.record, run.tokeniser, run.labels.encode(train))
     held_out = run.splits.valid.select(np.flatnonzero(~run.knows(run.splits.valid.texts)))
-    watched = held_out or train.select(range(0, len(train), 1 + len(train) // _VALIDATION_TOKENS))
+    if run.splits.valid and not held_out:  # Right for a language so small that all of it is known.
+        message = "every validation text is a training text, so weights that memorise will be kept"
+        warnings.warn(message, CounterfoilWarning, stacklevel=5)
+    watched = held_out or train.select(range(0, len(train), 1 + len(train) // _VALIDATION_TEXTS))
     valid = run.tokeniser.encode(watched.texts, run.labels.encode(watched))
     order = np.random.default_rng(0).permutation(len(valid))
     enough = np.searchsorted(np.minimum(valid.lengths[order], limit).cumsum(), _VALIDATION_TOKENS)
@@ -124,7 +128,6 @@ class _Session:
         position = self.loop.position
         if self.first is None:
             self.first = position.seconds, self.loop.schedule.overall_progress()
-            self.run.folder.write_summary(None)
         if len(position.history) > self.records:
             self.records = len(position.history)
             self.run.folder.write_metrics(position)
@@ -149,6 +152,8 @@ class _Session:
         )
         if not loop.team.rank:
             folder.write_checkpoint(loop.checkpoint())
+            folder.write_summary(None)
+            folder.write_record(self.run.record)  # With any new budget.
             folder.write_weights(loop.weights(), provenance)
             folder.write_metrics(loop.position)
         return provenance

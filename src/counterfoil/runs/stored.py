@@ -83,20 +83,16 @@ class Tokenising:
             self.texts_with_unknowns += int(np.count_nonzero(highest >= self.tokeniser.size))
             cut = whole.select(np.arange(len(whole)), self.limit)
             lengths.append(cut.lengths.astype(_LENGTH))
-            yield cut.tokens.astype(_token_type(self.tokeniser)).tobytes()
+            yield cut.tokens.astype(self.tokeniser.id_type).tobytes()
         self.lengths = np.concatenate(lengths)
 
 
 def mapped(tokens: Path, lengths: Path, tokeniser: Tokeniser, labels: Integers) -> Sequences:
     found = Sequences(
-        np.asarray(np.memmap(tokens, _token_type(tokeniser), "r")),
+        np.asarray(np.memmap(tokens, tokeniser.id_type, "r")),
         np.fromfile(lengths, _LENGTH).astype(np.int64),
         labels,
     )
     if found.lengths.sum() != len(found.tokens) or len(found) != len(labels):
         raise ValueError("it does not match the texts")
     return found
-
-
-def _token_type(tokeniser: Tokeniser) -> np.dtype[np.unsignedinteger]:
-    return np.dtype("<u2" if tokeniser.size + 256 <= 2**16 else "<u4")

@@ -83,17 +83,20 @@ def train(
         corpus = read_splits(corpus, valid, test, asked.split_seed)
 
     if record:
-        _refuse_changes(folder, flatten(record.settings), flatten(asked.model_dump(mode="json")))
-        if digests(corpus).items() - record.digests.items() if corpus else valid or test:
+        run = Run(folder, device, threads)
+        _refuse_changes(folder, *(flatten(each.model_dump()) for each in (run.settings, asked)))
+        stale = digests(corpus).items() - record.digests.items() if corpus else ()
+        if stale or (corpus is None and (valid is not None or test is not None)):
             raise CounterfoilError(
                 f"{folder.path} was trained on other texts or labels, so its vocabulary and "
                 "splits would be stale. Give the same corpus or none, or choose another --out"
             )
         with folder.locked():
-            if budget != Budget():
-                folder.write_record(record.model_copy(update={"budget": budget}))
-            run = Run(folder, device, threads)
-            team.leaders(run.record.digests)
+            if budget not in (Budget(), record.budget):
+                run.record = record.model_copy(update={"budget": budget})
+            elif run.summary and team.size == 1:
+                return run
+            team.leaders(run.record)
             return fit(run, started, progress, team)
 
     if corpus is None or not corpus.train:
@@ -104,19 +107,21 @@ def train(
         folder.write_record(recipe.record(tokenising, folder.write_texts(corpus, tokenising)))
         run = Run(folder, device, threads)
         run.splits = corpus
-        team.leaders(run.record.digests)
+        team.leaders(run.record)
         return fit(run, started, progress, team)
 
 
 def _follow(folder: Folder, device: str | None, threads: int | None, team: Team) -> Run:
     """Wait until the leader has made the run, and then train it too."""
-    expected = team.leaders(dict[str, str]())
-    if not folder.holds_run() or folder.read_record().digests != expected:
+    record: Any = team.leaders(None)
+    if not folder.holds_run() or folder.read_record().digests != record.digests:
         raise CounterfoilError(
             f"process {team.rank} does not find the run in {folder.path}. Give --out a folder "
             "that all the machines share"
         )
-    return fit(Run(folder, device, threads), time.monotonic(), None, team)
+    run = Run(folder, device, threads)
+    run.record = record  # Its budget may be newer than the folder's.
+    return fit(run, time.monotonic(), None, team)
 
 
 def usual_tokens(corpus: Source | Splits | None) -> str | None:

@@ -59,7 +59,7 @@ class Loop:
         steps = [part for phase in phases for part in phase.parts if isinstance(part, Steps)]
         optimisers = (each for part in steps for each in part.optimisers)
         self._stepper = Stepper(optimisers, hardware, self.team)
-        self.position = Position()
+        self.position = Position(processes=self.team.size)
         self.schedule = Schedule(phases, budget, self.position)
         self._best: dict[str, Tensor] = {}
         self._losses: dict[str, tuple[Tensor | float, int]] = {}
@@ -84,12 +84,12 @@ class Loop:
             if (progress := schedule.progress()) < 1:
                 position.finished = False
                 self._tick(progress)
-                position.seconds = self.team.most(time.monotonic() - origin)
+                position.seconds = self.team.greatest(time.monotonic() - origin)
                 validation = schedule.phase.validation
                 every = validation.every if validation else _RECORD_EVERY
                 if schedule.rounds % every == 0 or schedule.progress() >= 1:
                     self._record()
-                if self.team.most(not proceed()):
+                if self.team.greatest(not proceed()):
                     return
             elif schedule.phase is schedule.phases[-1]:
                 position.finished = True
@@ -179,6 +179,7 @@ class Loop:
         device, random = self.hardware.device, checkpoint.group("random")
         self.position, self._losses = checkpoint.position, dict(checkpoint.position.losses)
         self.schedule = Schedule(self.schedule.phases, self.schedule.budget, self.position)
+        self.schedule.share_among(self.team.size)
         self.model.load_state_dict(checkpoint.group("latest", device))
         self.workspace.load_state_dict(checkpoint.group("workspace", device))
         self._best = checkpoint.group("best", device)

@@ -47,6 +47,7 @@ class Position(BaseModel):
     history: list[dict[str, int | float | str]] = []
     budget: Budget = Budget()
     finished: bool = False
+    processes: int = 1  # Whose rounds `tick` and `horizon` count.
 
 
 class Schedule:
@@ -112,6 +113,14 @@ class Schedule:
         """Go straight to the part of the phase in which an annealed rate falls."""
         if self.position.horizon is None:
             self.position.horizon = math.ceil(self.rounds / _STEADY_SHARE)
+
+    def share_among(self, processes: int) -> None:
+        """Keep the progress so far, though a round now reads another number of batches."""
+        position, factor = self.position, self.position.processes / processes
+        if factor != 1 and self.phase.share:
+            position.tick = math.ceil(self.rounds * factor) * len(self._ticks[position.phase])
+            position.horizon = position.horizon and math.ceil(position.horizon * factor)
+        position.processes = processes
 
     def next_phase(self) -> None:
         position = self.position

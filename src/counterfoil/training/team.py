@@ -68,8 +68,12 @@ class Team:
                 distributed.broadcast_object_list(values, 0, device=torch.device("cpu"))
         return values[0]
 
-    def most(self, value: float) -> float:
-        """The greatest of the processes' values. Each waits here for all the others."""
+    def wait(self) -> None:
+        """Until all the others are here."""
+        self.greatest(0)
+
+    def greatest(self, value: float) -> float:
+        """Of the processes' values."""
         if self.size == 1:
             return value
         with _together():

@@ -53,6 +53,7 @@ class Entry:
             "name": self.name,
             "method": run.record.method if isinstance(run, Run) else "edit",
             "finished": not isinstance(run, Run) or run.summary is not None,
+            "has_text": isinstance(run, Run) and run.has_text,
             "labels": run.labels.columns,
             "pages": self.pages(),
             "scores_by": next(iter(bases_of(run)), None) if isinstance(run, Run) else None,

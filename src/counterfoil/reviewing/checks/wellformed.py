@@ -18,9 +18,11 @@ def observe(samples: Samples, evidence: Evidence) -> Observation | str:
     if not samples.subject.sampled and not samples.subject.rewrites:
         return "This is for a subject that wrote text."
     # It would pass its own training text too easily.
-    real: Sequence[str] = evidence.pool.texts
+    real: Sequence[str] = evidence.test.texts
     if detector.has_text:
-        real = detector.unseen(real) or detector.splits.test.texts
+        real = detector.unseen(evidence.pool.texts) or detector.splits.test.texts
+    elif not real:
+        return "An exported detector cannot say what it learned from. Give --test that it has not."
     real = real[:COMPARED]
     if len(real) < FEWEST:
         return f"This needs {FEWEST} real sentences that the detector has not learned from."

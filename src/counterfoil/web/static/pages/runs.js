@@ -19,7 +19,8 @@ export function build(runs) {
     follow(id, run, training);
     const rows = Object.entries(run.settings).map(([name, value]) => [name, JSON.stringify(value)]);
     const settings = element("details", { class: "card" }, element("summary", {}, "Settings"), facts(rows));
-    return [training, element("h2", {}, "Review"), review(id), settings];
+    const reviewing = run.has_text ? [element("h2", {}, "Review"), review(id)] : [];
+    return [training, ...reviewing, settings];
   }
 
   select.addEventListener("change", () => place.show(open));
