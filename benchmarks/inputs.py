@@ -1,6 +1,7 @@
 """The texts that the benchmarks work on. Without the public corpora, `sotu` stands in."""
 
 import os
+import random
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +32,14 @@ def lines(name, shortest, longest):
     if DATA:
         return read_corpus(DATA / name).texts
     return [text for text in sotu() if shortest <= len(text) <= longest][-10_000:]
+
+
+def mixed_lines(count):
+    """Of 6 to 16 words, and nearly all different: a sentence's start, and another's end."""
+    choose, words = random.Random(count).choice, [text.split() for text in sotu()]
+    starts = [" ".join(each[: 3 + len(each) % 6]) for each in words]
+    ends = [" ".join(each[-3 - len(each) % 6 :]) for each in words]
+    return (f"{choose(starts)} {choose(ends)}" for _ in range(count))
 
 
 def captions():

@@ -16,6 +16,7 @@ import counterfoil  # Before PyTorch, as it sets how that library's threads wait
 import bleu
 import commands
 import grammar
+import growth
 import networks
 import rounds
 import scale
@@ -42,8 +43,10 @@ SECTIONS = {
     "commands": commands.main,
     "start-up": scale.start_up,
     "neighbour": scale.neighbour,
+    "vocabulary": scale.vocabulary,
     "corpora": scale.corpora,
     "streams": scale.streams,
+    "growth": growth.main,
 }
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 """Start-up, a busy neighbour, and the time and memory of large corpora."""
 
-import random
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from inputs import captions, lines, sotu
+from inputs import captions, lines, mixed_lines, sotu
 from timing import COMMAND, cost, once, process, ratio, row, spelled, table
 
 import counterfoil
@@ -66,6 +66,27 @@ def neighbour():
             row(name, spelled(alone), spelled(beside), ratio(beside, alone))
 
 
+def vocabulary():
+    """The time of a sampled token, as the two models' samples differ in length."""
+    table("Temperature", "Full softmax", "In tiers", "Ratio")
+    with TemporaryDirectory() as folder:
+        runs = [
+            counterfoil.train(
+                sotu(), Path(folder, name), tokens="word", minutes=minutes, settings=own
+            )
+            for name, minutes, own in (
+                ("full", 0.2, {"generator.tiers_above": 10**5}),
+                ("tiers", 0.4, {}),
+            )
+        ]
+        for temperature in (1, 0.8, 0.5):
+            times = []
+            for run in runs:
+                work = partial(run.sample, 2000, temperature=temperature, seed=0)
+                times.append(once(work) / len(run.encode_tokens(work()).tokens))
+            row(str(temperature), *(f"{1e6 * each:.1f} µs" for each in times), ratio(*times))
+
+
 def corpora(sizes=(100_000, 1_000_000, 10_000_000)):
     table("`train --minutes 0.01`, lines", "File", "Seconds", "For a million", "Peak memory")
     for size in sizes:
@@ -80,7 +101,7 @@ def corpora(sizes=(100_000, 1_000_000, 10_000_000)):
 
 def streams(sizes=(100_000, 1_000_000)):
     """With small networks, as it is memory that is watched."""
-    table("Streaming", *(f"{size:,} lines" for size in sizes))
+    table("Peak memory of", *(f"{size:,} lines" for size in sizes))
     with TemporaryDirectory() as folder:
         files = [_written(Path(folder, f"{size}.txt"), size) for size in sizes]
         corpus = counterfoil.read_corpus(
@@ -103,17 +124,10 @@ def streams(sizes=(100_000, 1_000_000)):
         }
         for name, arguments in commands.items():
             costs = (cost(COMMAND, *arguments(*each)) for each in zip(sizes, files, strict=True))
-            row(name, *(f"{taken:.1f} s, {memory:.2f} GB" for taken, memory in costs))
+            row(name, *(f"{each.gigabytes:.2f} GB" for each in costs))
 
 
 def _written(path, size):
-    """Lines of 6 to 16 words, nearly all different: a sentence's start, and another's end."""
-    choose = random.Random(size).choices
-    words = [text.split() for text in sotu()]
-    starts = [" ".join(each[: 3 + len(each) % 6]) for each in words]
-    ends = [" ".join(each[-3 - len(each) % 6 :]) for each in words]
     with path.open("w", encoding="utf-8") as file:
-        for at in range(0, size, 100_000):
-            count = min(100_000, size - at)
-            file.writelines(map("{} {}\n".format, choose(starts, k=count), choose(ends, k=count)))
+        file.writelines(f"{line}\n" for line in mixed_lines(size))
     return path

@@ -43,9 +43,11 @@ def timed(method, name):
         reached += factor * taken * share(work, taken)
     with unoptimised():
         for work, factor in parts(method, name, 2):
-            work()
-            Owed.seconds = 0
-            baseline += factor * (once(work) + Owed.seconds)
+            for _ in range(2):  # The first is a warm-up, unless it is too long for that to matter.
+                Owed.seconds = 0
+                if (taken := once(work)) > 2:
+                    break
+            baseline += factor * (taken + Owed.seconds)
     return baseline, ours, reached / ours
 
 

@@ -49,6 +49,9 @@ class Cost(NamedTuple):
     seconds: float
     gigabytes: float
 
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+
 
 def cost(*arguments):
     """With its peak memory. A small process starts it, as a child inherits its parent's peak."""

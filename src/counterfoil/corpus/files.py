@@ -61,10 +61,10 @@ def files_in(folder: Path, suffixes: Collection[str]) -> tuple[list[Path], int]:
     return files, len(visible) - len(files)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: str = "bytes") -> bytes:
     """The contents of a file or of standard input, decompressed if they are gzip."""
     data = io.BytesIO()
-    data.writelines(_blocks(path, "bytes"))
+    data.writelines(_blocks(path, limit))
     return data.getvalue()
 
 

@@ -5,6 +5,7 @@ from counterfoil.errors import CounterfoilError
 MOST = {
     "bytes": 2**30,  # A file, once decompressed.
     "bytes of plain text": 2**32,  # The same, for a file that is never held whole.
+    "bytes of grammar": 2**24,
     "lines": 20_000_000,
     "cells": 100_000_000,
     "characters": 100_000,  # A text, once cut into sentences.

@@ -5,18 +5,19 @@ from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.corpus.texts import counted
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.tiers import draw_from_tiers
 from counterfoil.errors import CutWarning
-from counterfoil.networks.batch import Batch
+from counterfoil.networks.batch import Batch, rounded
 from counterfoil.networks.generator import Decoder, NeuralDecoder, State
 from counterfoil.networks.graphs import Replayed, fixes_shapes
 
 _ROWS_IN_CACHE = 512
-_ROWS_OF_TIERS = 1024
+_ROWS_OF_TIERS = 2048
 _STEPS_UNWATCHED = 8
 _SHARE_GONE = 0.9
 
@@ -46,6 +47,7 @@ def decode(
         return tokens, decoder.advance(state, tokens)
 
     rows, state = next(arrivals)
+    finished = torch.zeros_like(rows, dtype=torch.bool)
     # A graph needs rows that stay, so on a GPU the finished ones are looked for only now and then.
     steady = fixes_shapes(rows.device) and decoder.replayable and draw.top_p == 1
     step = Replayed(advance, rows.device, draw.random) if steady else advance
@@ -54,14 +56,15 @@ def decode(
         if len(rows):
             tokens, state = step(state)
             into.tokens[rows, position] = tokens
+            finished |= tokens == BOUNDARY
         if len(rows) and (position + 1) % stride == 0:
-            written = into.tokens[rows, : position + 1] if steady else tokens[:, None]
-            going = (written != BOUNDARY).all(1).nonzero()[:, 0]
-            if len(going) < len(rows) * (1 - fewest_gone):
-                rows, state = rows[going], select(state, going)
+            if (wanted := rounded(len(rows) - int(finished.sum()))) < len(rows) * (1 - fewest_gone):
+                kept = finished.argsort(stable=True)[:wanted]
+                rows, finished, state = rows[kept], finished[kept], select(state, kept)
         if arrival := next(arrivals, None):
             joined = tuple(map(torch.cat, zip(state, arrival[1], strict=True))) if len(rows) else ()
             rows, state = torch.cat([rows, arrival[0]]), joined or arrival[1]
+            finished = functional.pad(finished, (0, len(arrival[0])))
         elif not len(rows):
             break
     written = into.tokens[:, : position + 1]

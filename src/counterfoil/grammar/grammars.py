@@ -48,7 +48,7 @@ class Grammar:
     @classmethod
     def read(cls, path: str | os.PathLike[str], *, encoding: str | None = None) -> Self:
         """Read a file in Eisner's `.gr` notation, or NLTK's for a CFG or PCFG."""
-        with lines_of(Path(path), encoding) as lines:
+        with lines_of(Path(path), encoding, "bytes of grammar") as lines:
             return cls(read_rules(lines))
 
     @classmethod

@@ -2,7 +2,6 @@
 
 from counterfoil.errors import CounterfoilError
 
-MOST_CHARACTERS = 2**24  # In a grammar file.
 MOST_NONTERMINALS = 2_000
 MOST_SYMBOLS = 500_000  # In all the right-hand sides together.
 MOST_WORDS = 500  # In a sentence that is checked, or sampled at an exact length.

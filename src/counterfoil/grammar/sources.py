@@ -8,8 +8,8 @@ from counterfoil.corpus.files import blaming, decode, read_bytes
 
 
 @contextmanager
-def lines_of(path: Path, encoding: str | None) -> Iterator[list[str]]:
+def lines_of(path: Path, encoding: str | None, limit: str = "bytes") -> Iterator[list[str]]:
     """A file's lines. An error within the block gains the file's name."""
     with blaming(path):
-        text = decode(read_bytes(path), encoding)
+        text = decode(read_bytes(path, limit), encoding)
         yield text.removesuffix("\n").split("\n") if text else []

@@ -50,6 +50,14 @@ class Batch(NamedTuple):
         return Sequences(*(tensor.cpu().numpy() for tensor in tensors))
 
 
+def rounded(rows: int) -> int:
+    """Up by at most an eighth, to one of a few sizes.
+
+    oneDNN makes and keeps a kernel for each shape, which costs more than some spare rows.
+    """
+    return rows + -rows % (1 << max(0, rows.bit_length() - 4))
+
+
 def by_length(work: Callable[[Integers], Tensor], lengths: Integers, batch_size: int) -> Tensor:
     """Do `work` on the rows of batches of similar length, and give its rows in the first order."""
     batches = length_batches(lengths, batch_size)

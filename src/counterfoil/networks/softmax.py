@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from counterfoil.networks.batch import rounded
 from counterfoil.networks.graphs import fixes_shapes
 from counterfoil.networks.softmax_loss import softmax_loss, target_log_probabilities
 
 _COMMONEST = 1536
-_ROWS_OF_A_SHAPE = 16
 
 
 def tier_sizes(vocabulary: int) -> list[int]:
@@ -100,6 +100,5 @@ class Softmax(NamedTuple):
             inside = (targets >= tail.first) & (targets < tail.first + len(tail.bias))
             count = len(targets) if fixes_shapes(targets.device) else int(inside.sum())
             if count:
-                # oneDNN makes a kernel for each shape, which costs more than a few spare rows.
-                rows = (~inside).argsort(stable=True)[: count + -count % _ROWS_OF_A_SHAPE]
+                rows = (~inside).argsort(stable=True)[: rounded(count)]
                 yield tail, rows, ((targets - tail.first) * inside)[rows], inside[rows]
