@@ -57,10 +57,11 @@ def decode(
             tokens, state = step(state)
             into.tokens[rows, position] = tokens
             finished |= tokens == BOUNDARY
-        if len(rows) and (position + 1) % stride == 0:
-            if (wanted := rounded(len(rows) - int(finished.sum()))) < len(rows) * (1 - fewest_gone):
-                kept = finished.argsort(stable=True)[:wanted]
-                rows, finished, state = rows[kept], finished[kept], select(state, kept)
+        watching = (position + 1) % stride == 0
+        wanted = rounded(len(rows) - int(finished.sum())) if watching else len(rows)
+        if wanted < len(rows) * (1 - fewest_gone):
+            kept = finished.argsort(stable=True)[:wanted]
+            rows, finished, state = rows[kept], finished[kept], select(state, kept)
         if arrival := next(arrivals, None):
             joined = tuple(map(torch.cat, zip(state, arrival[1], strict=True))) if len(rows) else ()
             rows, state = torch.cat([rows, arrival[0]]), joined or arrival[1]

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from counterfoil.corpus.limits import MOST
 from counterfoil.errors import CounterfoilError
+from counterfoil.grammar.limits import check_size
 from counterfoil.grammar.rules import ROOT, Rule, Word, composed, normalised, totals
 
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -32,6 +34,7 @@ class Written(NamedTuple):
 
 def read_rules(lines: Sequence[str]) -> Written:
     """Read either notation. The first rule says which, so a file may have any name."""
+    check_size(sum(map(len, lines)), MOST["bytes of grammar"], "characters")
     stripped = enumerate((composed(line).strip() for line in lines), 1)
     numbered = [(number, line) for number, line in stripped if line and line[0] != "#"]
     if not numbered:
