@@ -43,9 +43,11 @@ main_job
 test -f environment/lib/*/site-packages/counterfoil/py.typed
 refuses_without web serve run
 refuses_without pretrained transfer pretrained:sentiment --to positive
+pip install --quiet "counterfoil[web]"  # As the message says. pip finds that it is installed.
+python -c "import counterfoil.web.server"
 
 echo "== From a git URL, with the extras"
-environment "counterfoil[web,pretrained] @ git+file://$checkout" "$locked"
+environment "counterfoil[web,pretrained] @ git+file://localhost$checkout" "$locked"
 main_job
 echo "The soup was cold." | counterfoil transfer pretrained:sentiment --to positive
 coproc counterfoil serve run --port 0 2>&1

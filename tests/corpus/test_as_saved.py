@@ -59,6 +59,13 @@ def test_notepads_utf_16_and_decomposed_accents(tmp_path, suffix, texts):
         check(counterfoil.read_corpus(path), texts)
 
 
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "jsonl"])
+def test_a_markdown_fence_is_no_text(tmp_path, suffix):
+    content = WRITERS[suffix](rows_of(TEXTS["accents"])).strip()
+    (path := tmp_path / f"pasted.{suffix}").write_bytes(f"```{suffix}\n{content}\n```\n".encode())
+    check(counterfoil.read_corpus(path), TEXTS["accents"])
+
+
 @pytest.mark.parametrize("texts", TEXTS.values(), ids=TEXTS)
 def test_a_workbook(tmp_path, texts):
     book = openpyxl.Workbook()

@@ -25,7 +25,7 @@ def serve(
 ) -> None:
     """Rewrite, generate, check and spot the forgery in a browser."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise CounterfoilError("the web app needs an extra. In the checkout: pip install '.[web]'")
+        raise CounterfoilError("the web app needs an extra: pip install 'counterfoil[web]'")
     from counterfoil.web import server
 
     token = os.environ.get("COUNTERFOIL_TOKEN")

@@ -28,6 +28,7 @@ FORMATS = {
     ".parquet": "Parquet",
     ".xlsx": "workbook",
 }
+_FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 _NEXT_VALUE = re.compile(r"\S")
 
 
@@ -40,6 +41,8 @@ def parse(data: bytes, format: str, encoding: str | None) -> Content:
     text = decode(data, encoding)
     if format == PLAIN:
         return text.removesuffix("\n").split("\n") if text else []
+    if fenced := _FENCED.fullmatch(text):  # As copied from a chat or a README.
+        text = fenced[1]
     if format in {"CSV", "TSV"}:
         return Table(read_delimited(text, "," if format == "CSV" else "\t"))
     return _json(text, lines=format == "JSON Lines")

@@ -24,7 +24,7 @@ def library() -> Any:
         import transformers
     except ImportError:
         raise CounterfoilError(
-            "a pretrained model needs an extra. In the checkout: pip install '.[pretrained]'"
+            "a pretrained model needs an extra: pip install 'counterfoil[pretrained]'"
         ) from None
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
