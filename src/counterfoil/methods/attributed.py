@@ -15,7 +15,7 @@ from counterfoil.decoding.sampler import warn_of_cuts
 from counterfoil.methods.base import Materials, Request
 from counterfoil.methods.classifying import classifier_phase
 from counterfoil.methods.latent import Latent, LatentSettings, Lesson
-from counterfoil.networks.batch import Batch
+from counterfoil.networks.batch import Batch, filled_up
 from counterfoil.networks.classifier import ClassifierSettings, TextClassifier
 from counterfoil.networks.hardware import Hardware
 from counterfoil.networks.layers import Shape
@@ -85,7 +85,7 @@ class Attributed(Latent):
         found: list[dict[str, float]] = [{} for _ in sentences]
         cut = 0
         for rows in length_batches(texts.lengths, _ROWS_AT_ONCE):
-            batch = Batch.of(texts.select(rows), hardware.device)
+            batch = Batch.of(texts.select(filled_up(rows)), hardware.device)
             with hardware.autocast():
                 codes, own = self.codes(batch), self.labels_of(batch)
             wanted = own.clone()
@@ -98,9 +98,9 @@ class Attributed(Latent):
                 with hardware.autocast():
                     beliefs = self.classifier(written)[:, request.label].exp().tolist()
                 sequences = written.sequences()
-                cut += int(sequences.unfinished().sum())
+                cut += int(sequences.unfinished()[: len(rows)].sum())
                 spelled = tokeniser.decode(sequences)
-                for row, text, belief in zip(rows, spelled, beliefs, strict=True):
+                for row, text, belief in zip(rows, spelled, beliefs, strict=False):
                     found[row].setdefault(text, belief)
         warn_of_cuts(cut, self.shape.longest)
         ranked = [[Rewrite(*pair) for pair in each.items()] for each in found]

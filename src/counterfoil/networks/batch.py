@@ -58,7 +58,13 @@ def rounded(rows: int) -> int:
     return rows + -rows % (1 << max(0, rows.bit_length() - 4))
 
 
+def filled_up(rows: Integers) -> Integers:
+    """To a `rounded` number, with the first ones again."""
+    return np.resize(rows, rounded(len(rows)))
+
+
 def by_length(work: Callable[[Integers], Tensor], lengths: Integers, batch_size: int) -> Tensor:
     """Do `work` on the rows of batches of similar length, and give its rows in the first order."""
     batches = length_batches(lengths, batch_size)
-    return torch.cat(list(map(work, batches)))[np.argsort(np.concatenate(batches))]
+    found = [work(filled_up(rows))[: len(rows)] for rows in batches]
+    return torch.cat(found)[np.argsort(np.concatenate(batches))]

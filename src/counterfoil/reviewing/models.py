@@ -94,7 +94,6 @@ class Models:
         found = {"n-gram": self._count(splits)}
         if not self.means.quick:
             found["LSTM"] = self._learn_briefly(splits, sum(len(words_of(t)) for t in texts))
-            found["LSTM"].splits = splits  # The cache keeps no text.
         return found
 
     @cached_property
