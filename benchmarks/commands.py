@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import httpx
 import nltk
 from inputs import DATA, captions, news
-from timing import COMMAND, once, process, ratio, row, seconds, spelled, table
+from timing import COMMAND, process, ratio, row, seconds, spelled, steady, table
 from unoptimised import unoptimised
 
 import counterfoil
@@ -36,7 +36,7 @@ def main():
 
 def _row(name, size, baseline, python, arguments, http=None):
     """`baseline` is its seconds, and `arguments` makes the command's."""
-    ours = seconds(python, 1) if (first := once(python)) < 2 else first
+    ours = steady(python)
     cells = spelled(baseline), spelled(ours), ratio(baseline, ours) if baseline else ""
     whole = process(COMMAND, *name.split(), *arguments())
     row(f"`{name}`", size, *cells, spelled(whole), spelled(http and seconds(http)))
@@ -89,7 +89,7 @@ def _on_text(folder, name, source, few):
         def use(command, method, texts, call, options=(), request=None):
             path, size = saved(texts)
             with unoptimised():
-                plainly = once(partial(call, _opened(folder / method, call, texts), texts))
+                plainly = steady(partial(call, counterfoil.load(folder / method), texts))
             given = [] if command == "sample" else [path]
             options = options if callable(options) else partial(list, options)
             python = partial(call, counterfoil.load(folder / method), texts)
@@ -170,13 +170,7 @@ def _on_text(folder, name, source, few):
 
 def _plainly(work):
     with unoptimised():
-        return once(work)
-
-
-def _opened(path, call, texts):
-    """And warmed up, as our side is."""
-    call(run := counterfoil.load(path), texts[:10])
-    return run
+        return steady(work)
 
 
 @contextmanager
@@ -210,7 +204,7 @@ def _summary(path):
 def _fast_bleu(texts):
     from bleu import peer
 
-    return once(partial(peer, texts, texts))
+    return steady(partial(peer, texts, texts))
 
 
 def _on_grammars(folder):
@@ -224,7 +218,7 @@ def _on_grammars(folder):
             nltk.PCFG.fromstring(written),
         )
         _row("grammar audit", f"`{name}`", plainly, partial(_audit, path), partial(list, [path]))
-        plainly = once(partial(_derive, peer, size))
+        plainly = steady(partial(_derive, peer, size))
         _row(
             "grammar sample",
             f"{size:,} of `{name}`",
@@ -235,7 +229,7 @@ def _on_grammars(folder):
         if size == 100:
             texts, parser = grammar.sample(size, 9, seed=0), nltk.ViterbiParser(peer)
             (file := folder / "sentences.txt").write_text("\n".join(texts))
-            plainly = once(partial(list, (next(parser.parse(text.split())) for text in texts)))
+            plainly = steady(partial(_parse, parser, texts))
             _row(
                 "grammar check",
                 f"{size} of `{name}`",
@@ -247,10 +241,14 @@ def _on_grammars(folder):
     _row(
         "grammar induce",
         "GUM's trees",
-        once(partial(_induce, trees)),
+        steady(partial(_induce, trees)),
         partial(counterfoil.Grammar.induce, trees),
         lambda: [trees],
     )
+
+
+def _parse(parser, texts):
+    return [next(parser.parse(text.split())) for text in texts]
 
 
 def _audit(path):

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 import torch
 from inputs import INPUTS
-from timing import once, ratio, row, seconds, share, spelled, table
-from unoptimised import Owed, unoptimised
+from timing import ratio, row, share, spelled, steady, table
+from unoptimised import unoptimised
 
 from counterfoil.corpus.labels import LabelSet
 from counterfoil.corpus.splits import Splits
@@ -39,15 +39,11 @@ def timed(method, name):
         return _counting(name)
     ours = reached = baseline = 0
     for work, factor in parts(method, name, STEPS):
-        ours += factor * (taken := seconds(work, 1))
+        ours += factor * (taken := steady(work))
         reached += factor * taken * share(work, taken)
     with unoptimised():
         for work, factor in parts(method, name, 2):
-            for _ in range(2):  # The first is a warm-up, unless it is too long for that to matter.
-                Owed.seconds = 0
-                if (taken := once(work)) > 2:
-                    break
-            baseline += factor * (taken + Owed.seconds)
+            baseline += factor * steady(work)
     return baseline, ours, reached / ours
 
 
@@ -113,4 +109,4 @@ def _counting(name):
                 for first in range(max(0, at + 1 - model.settings.order), at + 1):
                     counts[text[first:at]][text[at]] += 1
 
-    return once(count), seconds(model.phases(materials)[0].parts[0]), None
+    return steady(count), steady(model.phases(materials)[0].parts[0]), None

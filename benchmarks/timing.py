@@ -1,12 +1,14 @@
 """Clocks, the machine's matrix rate, and tables in Markdown."""
 
 import gc
+import math
 import os
 import subprocess
 import sys
 import time
 from functools import cache
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import torch
@@ -21,20 +23,33 @@ subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
+class Owed:
+    """The seconds of repeated work that a baseline left out, having timed some of it."""
+
+    seconds = 0.0
+
+
 def once(work):
     gc.freeze()  # Or a collection among all that this process has loaded would fall on some row.
-    start = time.perf_counter()
+    Owed.seconds, start = 0, time.perf_counter()
     work()
     if torch.cuda.is_available():
         torch.cuda.synchronize()
-    return time.perf_counter() - start
+    return time.perf_counter() - start + Owed.seconds
+
+
+def steady(work):
+    """The median of as many calls as fit in about a second, after a warm-up unless that is long."""
+    if (first := once(work)) > 2:
+        return first
+    return median(once(work) for _ in range(min(9, math.ceil(0.8 / first))))
 
 
 def seconds(work, repeats=3):
     """The median time of `work`, after a call to warm up, and on a GPU one to record graphs."""
     for _ in range(1 + torch.cuda.is_available()):
         work()
-    return sorted(once(work) for _ in range(repeats))[repeats // 2]
+    return median(once(work) for _ in range(repeats))
 
 
 def process(*arguments):

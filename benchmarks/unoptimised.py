@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
+from timing import Owed
 from torch.nn import functional
 
 from counterfoil.decoding import rollouts
@@ -19,12 +20,6 @@ from counterfoil.networks.gaussian import Gaussian
 from counterfoil.networks.softmax import Softmax
 
 _CUTS_APART = 8
-
-
-class Owed:
-    """The seconds of roll-outs that were left out. They are as long as those that were timed."""
-
-    seconds = 0.0
 
 
 def random_batches(lengths, batch_size, random=None):

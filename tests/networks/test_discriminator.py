@@ -1,3 +1,4 @@
+import pytest
 import torch
 from torch.nn import functional
 
@@ -19,8 +20,9 @@ def slow_score(network, tokens, labels):
     return network.output(gate * carried.relu() + (1 - gate) * features)[0, 0]
 
 
-def test_a_padded_batch_scores_as_plain_convolutions_do_on_each_text():
-    settings = DiscriminatorSettings(width=5, windows=(1, 3, 20), filters=(4, 6, 3))
+@pytest.mark.parametrize("width", [5, 70], ids=["one bank", "several banks"])
+def test_a_padded_batch_scores_and_learns_as_plain_convolutions_do_on_each_text(width):
+    settings = DiscriminatorSettings(width=width, windows=(1, 3, 20, 2), filters=(4, 6, 3, 2))
     network = ConvolutionalDiscriminator(settings, Shape(9, 2, 10))
     network.embedding.labels.data[1:].normal_()
     batch = Batch(torch.randint(9, (3, 6)), torch.tensor([6, 1, 4]), torch.tensor([[1], [2], [0]]))
@@ -28,4 +30,7 @@ def test_a_padded_batch_scores_as_plain_convolutions_do_on_each_text():
         slow_score(network, tokens[:length], labels)
         for tokens, length, labels in zip(*batch, strict=True)
     ]
-    assert torch.allclose(network(batch), torch.stack(expected), atol=1e-6)
+    scores = network(batch), torch.stack(expected)
+    torch.testing.assert_close(*scores)
+    weights = [network.embedding.tokens, *network.filters.parameters()]
+    torch.testing.assert_close(*(torch.autograd.grad(each.sum(), weights) for each in scores))

@@ -1,5 +1,6 @@
 """`counterfoil transfer`."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from itertools import starmap
@@ -30,6 +31,10 @@ def transfer(
     as_json: options.AsJson = False,
 ) -> None:
     """Rewrite each text so that it has another label."""
+    # Rewrites come in ever new shapes, and by default a thousand kernels are kept for them.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "256")
+
     from counterfoil.corpus.reading import stream_texts
     from counterfoil.runs.run import load
 

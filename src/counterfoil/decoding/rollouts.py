@@ -8,7 +8,7 @@ from torch import Tensor
 from counterfoil.corpus.batches import BOUNDARY, length_batches
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.sampler import decode, select
-from counterfoil.networks.batch import Batch
+from counterfoil.networks.batch import Batch, filled_up
 from counterfoil.networks.generator import Decoder, State
 
 Reward = Callable[[Batch], Tensor]
@@ -75,6 +75,6 @@ def _score(batch: Batch, reward: Reward) -> Tensor:
     examples[inverse] = torch.arange(len(inverse), device=inverse.device)
     found = torch.empty(len(distinct), device=inverse.device)
     for rows in length_batches(batch.lengths[examples].cpu().numpy(), _ROWS_SCORED_AT_ONCE):
-        places = torch.from_numpy(rows).to(found.device)
+        places = torch.from_numpy(filled_up(rows)).to(found.device)
         found[places] = reward(batch.select(examples[places]))
     return found[inverse]

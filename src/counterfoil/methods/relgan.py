@@ -88,7 +88,7 @@ class RelGAN(Adversarial):
         """The rows whose largest entries are the sampled tokens: [places, vocabulary]."""
         hidden = self.generator.hidden(fake).flatten(0, 1).index_select(0, places)
         logits = self.generator.softmax.logits(hidden).float()
-        return (self.sharpness * perturbed(logits, fake.tokens.flatten()[places])).softmax(1)
+        return perturbed(logits, fake.tokens.flatten()[places]).mul_(self.sharpness).softmax(1)
 
     def margins(self, pair: Pair, rows: Tensor, dropout: float = 0.0) -> Tensor:
         """By how much each slice prefers the real text to the sample: [rows, slices]."""
@@ -168,10 +168,11 @@ def perturbed(logits: Tensor, winners: Tensor) -> Tensor:
     has the same distribution, and lets all places be done at once.
     """
     with torch.no_grad():
-        waits = -torch.rand_like(logits).clamp_(min=1e-12).log_()
+        waits = torch.rand_like(logits).clamp_(min=1e-12).log_().neg_()
         first = waits.gather(1, winners[:, None])
         times = waits.div_(logits.softmax(1)).scatter_(1, winners[:, None], 0).add_(first + 1e-12)
-    return logits - logits.detach() - times.log_()
+    found = times.log_().neg_()  # In place, as fresh memory of this size is slow.
+    return found.sub_(logits.detach()).add_(logits) if logits.requires_grad else found
 
 
 def _ended(words: Batch) -> Batch:

@@ -1,5 +1,7 @@
 """The convolutional discriminator of SeqGAN (Yu et al. 2017, after Kim 2014)."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Annotated, Any, Self
 
 import torch
@@ -9,9 +11,11 @@ from torch.nn import functional
 
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.generator import Generator
+from counterfoil.networks.hardware import product_type
 from counterfoil.networks.layers import Embedding, Shape, drop
 from counterfoil.settings import Listed, Settings
 
+_BANK = 256
 _Sizes = Annotated[Listed[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1)]
 
 
@@ -78,8 +82,8 @@ class ConvolutionalDiscriminator(nn.Module):
 
     def prefix_maxima(self, batch: Batch) -> Tensor:
         """The filters' maxima up to and with each token: [rows, time, features]."""
-        found = torch.cat(self._filtered(self.embedding(batch.tokens, batch.labels)), 2)
-        return (found.relu() * batch.present[..., None]).cummax(1).values
+        found = self._filtered(self.embedding(batch.tokens, batch.labels), batch.present)
+        return self._activated(torch.cat(found, 2)).cummax(1).values
 
     def next_maxima(
         self, inputs: Tensor, maxima: Tensor, tokens: Tensor, labels: Tensor
@@ -89,35 +93,48 @@ class ConvolutionalDiscriminator(nn.Module):
         inputs = torch.cat([inputs, new.to(inputs.dtype)], 1)[
             :, -max(self.settings.windows) * width :
         ]
-        found = [self._filter(layer, inputs) for layer in self.filters]
-        return inputs, maxima.maximum(torch.cat(found, 1))
+        banks = self._banks(inputs.shape[1], product_type(inputs))
+        found = [inputs[:, -bank.shape[1] :] @ bank.T for bank in banks]
+        return inputs, maxima.maximum(self._activated(torch.cat(found, 1)))
 
     def _features(self, vectors: Tensor, present: Tensor) -> Tensor:
         """[rows * slices, features]."""
         slices = self.settings.slices
         sliced = vectors.unflatten(2, (slices, -1)).transpose(1, 2).flatten(0, 1)
-        filtered = self._filtered(sliced)
-        kept = present.repeat_interleave(slices, 0)[..., None].to(filtered[0].dtype)
+        filtered = self._filtered(sliced, present.repeat_interleave(slices, 0))
         # Pooling notes where each maximum is, so its backward pass is far cheaper than amax's.
-        images = ((found * kept)[:, None].movedim(3, 1) for found in filtered)
+        images = (found[:, None].movedim(3, 1) for found in filtered)
         maxima = [functional.adaptive_max_pool2d(image, 1).flatten(1) for image in images]
-        features = torch.cat(maxima, 1).relu()
+        features = self._activated(torch.cat(maxima, 1))
         carried = self.highway(features)
         return features.lerp(carried.relu(), carried.sigmoid())
 
-    def _filtered(self, inputs: Tensor) -> list[Tensor]:
-        """inputs [rows, time, width] -> for each window, [rows, time, its filters]."""
+    def _activated(self, found: Tensor) -> Tensor:
+        """[..., features]. A bias does not move a maximum, so it can be added after pooling."""
+        layers: Any = self.filters
+        return (found + torch.cat([layer.bias for layer in layers]).to(found.dtype)).relu()
+
+    def _filtered(self, inputs: Tensor, present: Tensor) -> list[Tensor]:
+        """inputs [rows, time, width] -> for each bank, [rows, time, its filters], less biases."""
         rows, time, width = inputs.shape
-        reach = min(max(self.settings.windows), time)
-        padded, found = functional.pad(inputs, (0, 0, reach - 1, 0)).flatten(1), []
-        for window, layer in zip(self.settings.windows, self.filters, strict=True):
-            span = min(window, time) * width
-            windows = padded[:, reach * width - span :].unfold(1, span, width)
-            found.append(self._filter(layer, windows.flatten(0, 1)).view(rows, time, -1))
+        inputs = inputs.to(product_type(inputs))  # Before the windows copy it many times.
+        barred, found = present.reshape(-1, 1).to(inputs.dtype).log(), []
+        for bank in self._banks(time * width, inputs.dtype):
+            taps = bank.shape[1] // width
+            padded = functional.pad(inputs, (0, 0, taps - 1, 0))
+            # Not by `unfold`, whose backward pass is slower.
+            windows = torch.cat([padded[:, tap : tap + time] for tap in range(taps)], 2)
+            found.append((windows.flatten(0, 1) @ bank.T).add_(barred).view(rows, time, -1))
         return found
 
-    def _filter(self, layer: Any, windows: Tensor) -> Tensor:
-        """Taps before a text's start would only meet zeros, so a window may be short."""
-        span = min(windows.shape[1], layer.in_features)
-        weight = layer.weight if span == layer.in_features else layer.weight[:, -span:]
-        return functional.linear(windows[:, -span:], weight, layer.bias)
+    def _banks(self, reach: int, dtype: torch.dtype) -> Iterator[Tensor]:
+        """Filters of similar widths as one matrix, [filters, numbers in the widest window].
+
+        A few large products cost less than many small ones, even with zeros for the missing taps.
+        Taps beyond `reach` numbers would lie before the text's start, and are left out.
+        """
+        weights: list[Any] = [layer.weight for layer in self.filters]
+        for _, group in groupby(weights, lambda weight: min(weight.shape[1], reach) // _BANK):
+            bank = [weight.to(dtype) for weight in group]
+            span = min(max(weight.shape[1] for weight in bank), reach)
+            yield torch.cat([functional.pad(each, (span - each.shape[1], 0)) for each in bank])

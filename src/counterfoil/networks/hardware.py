@@ -38,6 +38,13 @@ class Hardware(NamedTuple):
         return torch.autocast(self.device.type, torch.bfloat16, halved, cached)
 
 
+def product_type(operand: torch.Tensor) -> torch.dtype:
+    """The type in which a matrix product would take this, here and now."""
+    device = operand.device.type
+    halved = device != "meta" and torch.is_autocast_enabled(device)
+    return torch.get_autocast_dtype(device) if halved else operand.dtype
+
+
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8

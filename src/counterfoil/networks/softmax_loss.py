@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from counterfoil.networks.hardware import product_type
+
 _LOGITS_AT_ONCE = 1 << 23
 _LOGITS_IN_CACHE = 1 << 20
 
@@ -18,7 +20,7 @@ def softmax_loss(
     hidden [rows, width], weight [vocabulary, width], bias [vocabulary], targets and scales [rows].
     """
     apply: Callable[..., Tensor] = _SoftmaxLoss.apply
-    return apply(hidden.to(_product_type(weight)), weight, bias, targets, scales)
+    return apply(hidden.to(product_type(weight)), weight, bias, targets, scales)
 
 
 @torch.no_grad()
@@ -27,18 +29,12 @@ def target_log_probabilities(
 ) -> Tensor:
     """log softmax(weight @ hidden + bias)[target] for each row: [rows]."""
     found = torch.empty(len(hidden), device=hidden.device)
-    hidden, weight, bias = (each.to(_product_type(weight)) for each in (hidden, weight, bias))
+    hidden, weight, bias = (each.to(product_type(weight)) for each in (hidden, weight, bias))
     at_once = _LOGITS_IN_CACHE if hidden.is_cpu else _LOGITS_AT_ONCE
     for rows in _chunks(len(hidden), at_once // len(weight)):
         logits = torch.addmm(bias, hidden[rows], weight.T)
         found[rows] = logits.log_softmax(1, torch.float32).gather(1, targets[rows, None])[:, 0]
     return found
-
-
-def _product_type(weight: Tensor) -> torch.dtype:
-    device = weight.device.type
-    halved = device != "meta" and torch.is_autocast_enabled(device)
-    return torch.get_autocast_dtype(device) if halved else weight.dtype
 
 
 def _chunks(rows: int, size: int) -> list[slice]:
