@@ -36,10 +36,13 @@ def tiny(method, settings):
     return model
 
 
-def probabilities(generator, batch=ALL):
-    logits = generator.hidden(batch) @ generator.output.T + generator.bias
-    picked = logits.double().log_softmax(2).gather(2, batch.tokens[..., None])[..., 0]
-    return (picked * batch.present).sum(1).exp()
+def token_log_probabilities(generator):
+    logits = generator.hidden(ALL) @ generator.output.T + generator.bias
+    return logits.double().log_softmax(2).gather(2, ALL.tokens[..., None])[..., 0] * ALL.present
+
+
+def probabilities(generator):
+    return token_log_probabilities(generator).sum(1).exp()
 
 
 def drawn(model, count):
@@ -111,8 +114,28 @@ def test_undiscounted_token_rewards_give_the_gradient_of_their_sum(method):
     assert agree(estimate, -probabilities(model.generator) @ rewards.sum(1).double(), model)
 
 
-def test_blanks_are_filled_as_the_model_says():
+def test_leakgans_roll_outs_and_worker_match_enumeration():
+    model = tiny("leakgan", CONVOLUTIONS | {"rollouts": 1024})
+    model.discriminator.output.weight.data /= model.realness(ALL).std()
+    shares = probabilities(model.generator).detach().float()
+    # [time, texts, texts]: the chance of each text, given another's tokens up to and with a place.
+    given = (ALL.tokens[:, None] == ALL.tokens).cumprod(2).movedim(2, 0) * shares
+    values = (given @ model.reward(ALL).detach() / given.sum(2)).T
+    some = torch.tensor([2, 20, 60, 100])
+    found = model.values(ALL.select(some), CPU)[:, 1:]
+    torch.testing.assert_close(found, values[some], atol=0.03, rtol=0)
+
+    batch = drawn(model, 100_000)
+    places = (batch.tokens[:, None] == ALL.tokens).all(2).int().argmax(1)
+    estimate = model.policy_loss((batch, model.worker_rewards(batch, values[places]).detach()))
+    rewards = (values * model.obedience(ALL) * ALL.present).detach()
+    exact = -(shares[:, None] * rewards * token_log_probabilities(model.generator)).sum()
+    assert agree(estimate, exact, model)
+
+
+def test_blanks_are_filled_as_the_model_says_and_the_gradient_is_their_expected_rewards():
     model, given = tiny("maskgan", {}), torch.tensor([[1, 2, 1, 1, 0]])
+    model.context.project.weight.data *= 0.05  # Or one filling would be all but certain.
     blanks = torch.tensor([[True, False, True, False, False]])
 
     def template(tokens):
@@ -130,7 +153,15 @@ def test_blanks_are_filled_as_the_model_says():
     expected[fitting] = words.gather(2, (each.texts.tokens[..., None] - 1).clamp(min=0))[
         :, [0, 2], 0
     ].prod(1)
-    assert fits(model.fill(template(given.repeat(10_000, 1)), Draw(), CPU), expected)
+    filled = model.fill(asked := template(given.repeat(20_000, 1)), Draw(), CPU)
+    assert fits(filled, expected)
+
+    def reward(batch):
+        return 1.0 + (batch.tokens[:, 0] != batch.tokens[:, 2]) + (batch.tokens[:, 0] == 1)
+
+    advantages = reward(filled)[:, None] * asked.blanks
+    estimate = model.policy_loss((Attempt(filled, filled, asked), advantages))
+    assert agree(estimate, -expected @ reward(ALL), model)
 
 
 def test_noise_drawn_after_its_winner_is_gumbel_noise():

@@ -78,6 +78,13 @@ class LeakGAN(SeqGAN):
             found.append(functional.cosine_similarity(moved, goals[:, set_at], 2))
         return torch.stack(found).mean(0)
 
+    def worker_rewards(self, batch: Batch, values: Tensor) -> Tensor:
+        """The value of the text after each token, times its obedience. Both are [rows, time]."""
+        rewards = values * self.obedience(batch) * batch.present
+        if self.settings.subtracts_baseline:  # The other rows' mean at the same place.
+            rewards -= (rewards.sum(0) - rewards) / (batch.present.sum(0) - 1).clamp(min=1)
+        return rewards
+
     def generator_parts(self, materials: Materials) -> list[Steps | Action]:
         @torch.no_grad()
         def rewarded_samples(_: Moment) -> tuple[Batch, Tensor, Tensor]:
@@ -85,10 +92,7 @@ class LeakGAN(SeqGAN):
                 self, random_texts(materials, self.settings.batch_size), materials.hardware
             )
             values = rescaled(self.values(batch, materials.hardware)[:, 1:], batch.present)
-            rewards = values * self.obedience(batch) * batch.present
-            if self.settings.subtracts_baseline:  # The other rows' mean at the same place.
-                rewards -= (rewards.sum(0) - rewards) / (batch.present.sum(0) - 1).clamp(min=1)
-            return batch, values, rewards
+            return batch, values, self.worker_rewards(batch, values)
 
         def loss(given: tuple[Batch, Tensor, Tensor]) -> Tensor:
             return self.manager_loss(given[:2]) + self.policy_loss((given[0], given[2]))

@@ -8,6 +8,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.filling import Template, fill
 from counterfoil.methods.adversarial import CONSTANT_REWARD, Adversarial, PolicySettings, discounted
@@ -148,8 +149,16 @@ class MaskGAN(Adversarial):
 
     def policy_loss(self, rewarded: Any) -> Tensor:
         (_, fake, template), advantages = rewarded
-        hidden = self.generator.hidden(fake) + (0 if template is None else self.context(template))
-        return self.generator.loss_from(hidden, fake, advantages / len(advantages))
+        if template is None:
+            return super().policy_loss((fake, advantages))
+        generator, scales = self.generator, advantages / len(advantages)
+        hidden = generator.hidden(fake) + self.context(template)
+        # A blank is never the text's end, so a word's probability is divided by 1 - the end's.
+        ends = fake._replace(tokens=torch.full_like(fake.tokens, BOUNDARY))
+        odds = 1 / generator.log_probabilities(ends, hidden).neg().expm1().clamp(min=0.01)
+        return generator.loss_from(hidden, fake, scales) + generator.loss_from(
+            hidden, ends, scales * odds
+        )
 
     def generator_parts(self, materials: Materials) -> list[Steps | Action]:
         attempts = self._attempts(materials)
