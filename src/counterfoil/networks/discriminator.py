@@ -93,9 +93,7 @@ class ConvolutionalDiscriminator(nn.Module):
         inputs = torch.cat([inputs, new.to(inputs.dtype)], 1)[
             :, -max(self.settings.windows) * width :
         ]
-        banks = self._banks(inputs.shape[1], product_type(inputs))
-        found = [inputs[:, -bank.shape[1] :] @ bank.T for bank in banks]
-        return inputs, maxima.maximum(self._activated(torch.cat(found, 1)))
+        return inputs, maxima.maximum(self._activated(torch.cat([*self._by_bank(inputs)], 1)))
 
     def _features(self, vectors: Tensor, present: Tensor) -> Tensor:
         """[rows * slices, features]."""
@@ -116,25 +114,24 @@ class ConvolutionalDiscriminator(nn.Module):
 
     def _filtered(self, inputs: Tensor, present: Tensor) -> list[Tensor]:
         """inputs [rows, time, width] -> for each bank, [rows, time, its filters], less biases."""
-        rows, time, width = inputs.shape
-        inputs = inputs.to(product_type(inputs))  # Before the windows copy it many times.
-        barred, found = present.reshape(-1, 1).to(inputs.dtype).log(), []
-        for bank in self._banks(time * width, inputs.dtype):
-            taps = bank.shape[1] // width
-            padded = functional.pad(inputs, (0, 0, taps - 1, 0))
-            # Not by `unfold`, whose backward pass is slower.
-            windows = torch.cat([padded[:, tap : tap + time] for tap in range(taps)], 2)
-            found.append((windows.flatten(0, 1) @ bank.T).add_(barred).view(rows, time, -1))
-        return found
+        rows, time, _ = inputs.shape
+        taps = min(max(self.settings.windows), time)  # More would only meet zeros.
+        padded = functional.pad(inputs.to(product_type(inputs)), (0, 0, taps - 1, 0))
+        # Not by `unfold`, whose backward pass is slower.
+        windows = torch.cat([padded[:, tap : tap + time] for tap in range(taps)], 2).flatten(0, 1)
+        barred = present.reshape(-1, 1).to(windows.dtype).log()
+        return [found.add_(barred).view(rows, time, -1) for found in self._by_bank(windows)]
 
-    def _banks(self, reach: int, dtype: torch.dtype) -> Iterator[Tensor]:
-        """Filters of similar widths as one matrix, [filters, numbers in the widest window].
+    def _by_bank(self, windows: Tensor) -> Iterator[Tensor]:
+        """windows [rows, the last vectors end to end] -> for each bank, [rows, its filters].
 
-        A few large products cost less than many small ones, even with zeros for the missing taps.
-        Taps beyond `reach` numbers would lie before the text's start, and are left out.
+        A bank is the filters of similar widths, with zeros for the taps that some lack. A few
+        large products cost less than many small ones.
         """
+        reach, dtype = windows.shape[1], product_type(windows)
         weights: list[Any] = [layer.weight for layer in self.filters]
         for _, group in groupby(weights, lambda weight: min(weight.shape[1], reach) // _BANK):
             bank = [weight.to(dtype) for weight in group]
             span = min(max(weight.shape[1] for weight in bank), reach)
-            yield torch.cat([functional.pad(each, (span - each.shape[1], 0)) for each in bank])
+            joined = torch.cat([functional.pad(each, (span - each.shape[1], 0)) for each in bank])
+            yield (windows if span == reach else windows[:, -span:]) @ joined.T
