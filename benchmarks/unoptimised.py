@@ -2,7 +2,8 @@
 
 Products are in float32. Batches are random, and padded to their longest text. There is one softmax,
 whose logits all go through autograd. Tokens come from `torch.multinomial`, and finished rows stay
-until the last has ended. Each roll-out is decoded by itself. AdamW is PyTorch's default one.
+until the last has ended. Each roll-out is decoded by itself. RelGAN reads its samples again
+for their states. AdamW is PyTorch's default one.
 """
 
 import time
@@ -16,6 +17,7 @@ from torch.nn import functional
 
 from counterfoil.decoding import rollouts
 from counterfoil.decoding.draw import GREEDY_BELOW
+from counterfoil.methods.relgan import RelGAN
 from counterfoil.networks.gaussian import Gaussian
 from counterfoil.networks.softmax import Softmax
 
@@ -53,6 +55,15 @@ def prefix_values(decoder, batch, reward, count, longest):
         values = reward(rollouts._roll_out(decoder, batch, rows, 0 * rows + cut, longest))
     Owed.seconds += (time.perf_counter() - start) * (count * time_ / len(cuts) - 1)
     return values[:, None].expand(-1, time_ + 1)
+
+
+def with_states_found_again(loss):
+    def slower(self, pair):
+        with torch.no_grad():
+            states = self.generator.hidden(pair.fake).flatten(0, 1)[pair.places]
+        return loss(self, pair._replace(states=states))
+
+    return slower
 
 
 def dense_posterior(self, batch):
@@ -93,6 +104,9 @@ def unoptimised():
         "decoding.sampler._STEPS_UNWATCHED": 1,
         "decoding.sampler._SHARE_GONE": 1 - 1e-9,
         "methods.seqgan.prefix_values": prefix_values,
+        "methods.relgan.RelGAN.discriminator_loss": with_states_found_again(
+            RelGAN.discriminator_loss
+        ),
         "methods.nvdm.NVDM.posterior": dense_posterior,
         "training.stepper._Adam.step": adam_step,
     }

@@ -9,6 +9,7 @@ from torch.nn.utils import parameters_to_vector
 
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.filling import Template
+from counterfoil.decoding.noting import sample_with_states
 from counterfoil.decoding.sampler import interleaved
 from counterfoil.methods.maskgan import Attempt
 from counterfoil.methods.registry import METHODS
@@ -162,6 +163,15 @@ def test_blanks_are_filled_as_the_model_says_and_the_gradient_is_their_expected_
     advantages = reward(filled)[:, None] * asked.blanks
     estimate = model.policy_loss((Attempt(filled, filled, asked), advantages))
     assert agree(estimate, -expected @ reward(ALL), model)
+
+
+@pytest.mark.parametrize("tiers_above", [2, 3], ids=["in tiers", "one softmax"])
+def test_the_states_that_sampling_keeps_are_those_of_reading_the_samples(tiers_above):
+    generator = tiny("relgan", CONVOLUTIONS | {"generator.tiers_above": tiers_above}).generator
+    labels = torch.randint(3, (1200, 1))
+    batch, states = sample_with_states(generator.decoder(CPU), labels, LONGEST)
+    assert batch.lengths.min() < batch.lengths.max()
+    torch.testing.assert_close(states[batch.present], generator.hidden(batch)[batch.present])
 
 
 def test_noise_drawn_after_its_winner_is_gumbel_noise():

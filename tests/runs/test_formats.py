@@ -37,5 +37,6 @@ def test_a_run_of_format_1_opens_scores_as_it_did_and_trains_on(folders, method)
         error = 0.05 if run.can("encode") else 1e-4
         assert found == pytest.approx(before.test_nll_per_token, rel=error)
     if method != "ngram":
-        longer = counterfoil.train(None, folders / method, resume=True, epochs=20)
+        epochs = 150 if method == "guided" else 9  # One round of its pools is many epochs here.
+        longer = counterfoil.train(None, folders / method, resume=True, epochs=epochs)
         assert longer.summary.weights.rounds > before.weights.rounds

@@ -11,9 +11,9 @@ from torch.nn import functional
 from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.decoding.draw import Draw
 from counterfoil.decoding.filling import Template, fill
+from counterfoil.decoding.noting import sample_with_states
 from counterfoil.methods.adversarial import Adversarial, AdversarialSettings
 from counterfoil.methods.base import Materials, Scale
-from counterfoil.methods.pools import imitate
 from counterfoil.methods.sources import random_texts
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.discriminator import ConvolutionalDiscriminator, DiscriminatorSettings
@@ -41,6 +41,7 @@ class Pair(NamedTuple):
     real: Batch
     fake: Batch
     places: Tensor  # Of the samples' tokens, among rows * time.
+    states: Tensor  # [places, width], from which those were drawn. They have no gradient.
 
 
 class RelGAN(Adversarial):
@@ -84,15 +85,14 @@ class RelGAN(Adversarial):
         suited = super().suited_to(scale)
         return {**suited, "negatives": 2 * suited["batch_size"]}
 
-    def relaxed(self, fake: Batch, places: Tensor) -> Tensor:
-        """The rows whose largest entries are the sampled tokens: [places, vocabulary]."""
-        hidden = self.generator.hidden(fake).flatten(0, 1).index_select(0, places)
-        logits = self.generator.softmax.logits(hidden).float()
-        return perturbed(logits, fake.tokens.flatten()[places]).mul_(self.sharpness).softmax(1)
+    def relaxed(self, states: Tensor, tokens: Tensor) -> Tensor:
+        """states [places, width] -> rows, [places, vocabulary], that peak at the tokens drawn."""
+        logits = self.generator.softmax.logits(states).float()
+        return perturbed(logits, tokens).mul_(self.sharpness).softmax(1)
 
     def margins(self, pair: Pair, rows: Tensor, dropout: float = 0.0) -> Tensor:
         """By how much each slice prefers the real text to the sample: [rows, slices]."""
-        real, fake, places = pair
+        real, fake, places, _ = pair
         embedding = self.discriminator.embedding
         soft = (rows @ embedding.tokens).float()
         vectors = soft.new_zeros(fake.tokens.numel(), soft.shape[1]).index_copy(0, places, soft)
@@ -107,13 +107,15 @@ class RelGAN(Adversarial):
     def discriminator_loss(self, pair: Pair) -> Tensor:
         """The relativistic loss (Jolicoeur-Martineau 2019)."""
         with torch.no_grad():
-            rows = self.relaxed(pair.fake, pair.places)
+            rows = self.relaxed(pair.states, pair.fake.tokens.take(pair.places))
         return functional.softplus(
             -self.margins(pair, rows, self.settings.discriminator.dropout)
         ).mean()
 
     def generator_loss(self, pair: Pair) -> Tensor:
-        return functional.softplus(self.margins(pair, self.relaxed(pair.fake, pair.places))).mean()
+        states = self.generator.hidden(pair.fake).flatten(0, 1).index_select(0, pair.places)
+        rows = self.relaxed(states, pair.fake.tokens.take(pair.places))
+        return functional.softplus(self.margins(pair, rows)).mean()
 
     def generator_parts(self, materials: Materials) -> list[Steps | Action]:
         settings = self.settings
@@ -140,7 +142,7 @@ class RelGAN(Adversarial):
         template = Template(_ended(like), functional.pad(like.present, (0, 1)))
         hardware = Hardware(like.tokens.device, torch.float32)
         fake = fill(self.generator.decoder(hardware), template, Draw())
-        rows = self.relaxed(fake, torch.arange(fake.tokens.numel(), device=hardware.device))
+        rows = self.relaxed(self.generator.hidden(fake).flatten(0, 1), fake.tokens.flatten())
         return functional.pad(rows.view(*fake.tokens.shape, -1)[:, :-1], (0, 1))
 
     def judge_rows(self, rows: Tensor, like: Batch) -> Tensor:
@@ -154,11 +156,11 @@ class RelGAN(Adversarial):
         return scores
 
     def _pair(self, materials: Materials) -> Pair:
-        real = random_texts(materials, self.settings.batch_size)
-        fake = imitate(self, real, materials.hardware)
-        return Pair(
-            Batch.of(real, materials.hardware.device), fake, fake.present.flatten().nonzero()[:, 0]
-        )
+        hardware = materials.hardware
+        real = Batch.of(random_texts(materials, self.settings.batch_size), hardware.device)
+        decoder = self.generator.decoder(hardware)
+        fake, states = sample_with_states(decoder, real.labels, self.shape.longest)
+        return Pair(real, fake, fake.present.flatten().nonzero()[:, 0], states[fake.present])
 
 
 def perturbed(logits: Tensor, winners: Tensor) -> Tensor:
