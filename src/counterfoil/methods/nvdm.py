@@ -46,7 +46,7 @@ class NVDM(Method):
 
     def __init__(self, settings: NVDMSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
-        self.words = nn.Embedding(shape.vocabulary, settings.width)
+        self.words = nn.EmbeddingBag(shape.vocabulary, settings.width, mode="sum")
         self.bias = nn.Parameter(torch.zeros(settings.width))
         nn.init.normal_(self.words.weight, std=(3 * shape.vocabulary) ** -0.5)
         self.encoder = nn.Linear(settings.width, 2 * settings.code)
@@ -94,7 +94,7 @@ class NVDM(Method):
         counts = torch.searchsorted(ordered, tokens, right=True) - torch.searchsorted(
             ordered, tokens
         )
-        bag = (self.words(tokens) * (known * counts.log1p() / counts)[..., None]).sum(1)
+        bag = self.words(tokens, per_sample_weights=known * counts.log1p() / counts)
         return Gaussian.of(self.encoder((bag + self.bias).tanh()))
 
     def codes(self, batch: Batch) -> Tensor:
