@@ -48,7 +48,7 @@ def _on_text(folder, name, source, few):
 
     def saved(texts):
         (path := fresh().with_suffix(".txt")).write_text("\n".join(texts), "utf-8")
-        return path, f"{len(texts):,} {name}"
+        return path, f"{len(texts):,} {name if len(texts) > 1 else name[:-1]}"
 
     for method in METHODS:
         corpus = source.labelled() if method == "edit" else source.texts
