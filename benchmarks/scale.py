@@ -34,8 +34,10 @@ def start_up():
             "`counterfoil sample -n 10`": [COMMAND, "sample", run.folder.path],
         }
         table("Whole process", "Median of 7")
-        for name, arguments in commands.items():
-            row(name, spelled(median(process(*arguments) for _ in range(7))))
+        # In turn, so that a slow spell of the machine falls on all alike.
+        turns = [[process(*arguments) for arguments in commands.values()] for _ in range(7)]
+        for name, *times in zip(commands, *turns, strict=True):
+            row(name, spelled(median(times)))
 
 
 def neighbour():
