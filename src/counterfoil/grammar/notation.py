@@ -14,6 +14,7 @@ from counterfoil.grammar.rules import ROOT, Rule, Word, composed, normalised, to
 
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _NAME = r"[\w/](?:(?!->)[\w/^<>-])*"
+_WEIGHT = re.compile(_NUMBER)
 _HEAD = re.compile(rf"({_NAME})\s*->")
 _PIECE = re.compile(
     rf"""(?P<name>{_NAME}) | (?P<quoted>"[^"]*"|'[^']*') | \\(?P<escaped>\S+) | (?P<bar>\|)
@@ -52,7 +53,7 @@ def _broken(line: int, message: str) -> CounterfoilError:
 
 
 def _eisner(lines: list[tuple[int, str]]) -> Written:
-    rows = [(number, re.split(r"\s#", line)[0].split()) for number, line in lines]
+    rows = [(n, (re.split(r"\s#", line)[0] if "#" in line else line).split()) for n, line in lines]
     for number, fields in rows:
         if len(fields) < 3 or "->" in fields[1:3]:
             raise _broken(
@@ -60,7 +61,7 @@ def _eisner(lines: list[tuple[int, str]]) -> Written:
                 "is not a rule. Write a weight, a symbol and at least one symbol that replaces "
                 "it (1 S NP VP), or use NLTK's notation throughout (S -> NP VP).",
             )
-        if not re.fullmatch(_NUMBER, fields[0]) or float(fields[0]) > _HEAVIEST:
+        if not _WEIGHT.fullmatch(fields[0]) or float(fields[0]) > _HEAVIEST:
             raise _broken(
                 number,
                 f"starts with {fields[0][:40]!r}, not a weight. Write a number from 0 to "
@@ -68,7 +69,7 @@ def _eisner(lines: list[tuple[int, str]]) -> Written:
             )
     names = {fields[1] for _, fields in rows}
     rules = [
-        Rule(left, tuple(s if s in names else Word(s) for s in right), float(weight), number)
+        Rule(left, tuple([s if s in names else Word(s) for s in right]), float(weight), number)
         for number, (weight, left, *right) in rows
     ]
     return Written(normalised(rules), ROOT, weighted=True)

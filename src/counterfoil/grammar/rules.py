@@ -51,7 +51,9 @@ def totals(rules: Iterable[Rule]) -> dict[str, float]:
 def normalised(rules: Sequence[Rule]) -> list[Rule]:
     """The rules with relative weights turned into probabilities."""
     total = totals(rules)
-    return [rule._replace(weight=rule.weight / (total[rule.left] or 1)) for rule in rules]
+    return [
+        Rule(left, right, weight / (total[left] or 1), line) for left, right, weight, line in rules
+    ]
 
 
 class Table:
