@@ -1,13 +1,12 @@
 """Decoding that keeps a template's length and its given tokens, and fills its blanks."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 from counterfoil.corpus.batches import BOUNDARY
 from counterfoil.decoding.draw import Draw
+from counterfoil.decoding.placed import Placed
 from counterfoil.decoding.sampler import sample
 from counterfoil.networks.batch import Batch
 from counterfoil.networks.generator import NeuralDecoder, State
@@ -25,36 +24,22 @@ def fill(
 ) -> Batch:
     """`hints`, [rows, time, width], are added to what the output layer is given."""
     texts = template.texts
-    rows = torch.arange(len(texts.lengths), device=texts.lengths.device)[:, None]
-    drawn = sample(
-        _Filling(decoder, template, hints, decoder.rows, decoder.replayable),
-        rows,
-        texts.tokens.shape[1],
-        draw,
-    )
+    filling = _Filling(decoder, template, hints)
+    drawn = sample(filling, filling.numbers, texts.tokens.shape[1], draw)
     return texts._replace(tokens=drawn.tokens.where(template.blanks, texts.tokens))
 
 
-@dataclass
-class _Filling:
-    """Its labels, [rows, 1], choose the templates. State: those, the place, then the decoder's."""
-
-    decoder: NeuralDecoder
-    template: Template
-    hints: Tensor | None
-    rows: int
-    replayable: bool
-
-    def start(self, labels: Tensor) -> State:
-        rows = labels[:, 0]
-        return rows, torch.zeros_like(rows), *self.decoder.start(self.template.texts.labels[rows])
+class _Filling(Placed):
+    def __init__(self, decoder: NeuralDecoder, template: Template, hints: Tensor | None) -> None:
+        super().__init__(decoder, template.texts.labels)
+        self.template, self.hints = template, hints
 
     def advance(self, state: State, tokens: Tensor) -> State:
         rows, places = state[:2]
         read = tokens.where(
             self.template.blanks[rows, places], self.template.texts.tokens[rows, places]
         )
-        return rows, places + 1, *self.decoder.advance(state[2:], read)
+        return super().advance(state, read)
 
     def logits(self, state: State) -> Tensor:
         rows, places = state[:2]

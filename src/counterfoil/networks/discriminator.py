@@ -16,6 +16,7 @@ from counterfoil.networks.layers import Embedding, Shape, drop
 from counterfoil.settings import Listed, Settings
 
 _BANK = 256
+"""Filters share a bank if their windows hold the same multiple of this many numbers."""
 _Sizes = Annotated[Listed[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1)]
 
 
