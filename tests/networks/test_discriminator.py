@@ -31,6 +31,6 @@ def test_a_padded_batch_scores_and_learns_as_plain_convolutions_do_on_each_text(
         for tokens, length, labels in zip(*batch, strict=True)
     ]
     scores = network(batch), torch.stack(expected)
-    torch.testing.assert_close(*scores)
+    assert torch.allclose(*scores, atol=1e-6)
     weights = [network.embedding.tokens, *network.filters.parameters()]
     torch.testing.assert_close(*(torch.autograd.grad(each.sum(), weights) for each in scores))
